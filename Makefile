@@ -1,0 +1,128 @@
+# make            the command and the libraries, in build/
+# make demo       set up, then generate a small graph, import it and train
+# make test       set up, then run the tests
+# make install    into PREFIX (and DESTDIR)
+# make sanitize, lint, check-arm64, check-install    the rest of CI
+
+VERSION := $(shell sed -n 's/^\#define GW_VERSION "\(.*\)"/\1/p' include/graphwell.h)
+ABI := 0
+BUILD ?= build
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+JOBS := -j$(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+CFLAGS ?= -O3 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+            -Wno-missing-field-initializers
+LANGUAGE := -std=gnu17 -D_GNU_SOURCE -fopenmp -I. -Iinclude
+# Without contraction, the vector clones of a function round exactly as the plain one does.
+ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno \
+             -fno-trapping-math $(CPPFLAGS) $(CFLAGS) $(EXTRA_FLAGS)
+LINK = $(CC) -fopenmp $(CFLAGS) $(EXTRA_FLAGS) $(LDFLAGS)
+CORE_LIBS := -lmetis -luring -ljansson -lxxhash -lzip -lm
+TRAIN_LIBS := -ldnnl -lm
+
+CORE_FOLDERS := base io graph features store sampler loader datasets
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
+CORE := $(call objects,$(CORE_FOLDERS))
+TRAIN := $(call objects,train)
+CLI := $(call objects,cli)
+TESTS := $(call objects,tests tests/support $(addprefix tests/,$(CORE_FOLDERS) train cli))
+SOURCES := $(shell find $(wildcard $(CORE_FOLDERS) train cli include examples tests) -name '*.[ch]' -o -name '*.cpp')
+LIBRARIES := $(foreach name,graphwell graphwell-train,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
+
+.PHONY: all setup demo test run-tests sanitize lint format check-arm64 objects check-install install clean
+all: $(BUILD)/graphwell $(LIBRARIES) $(BUILD)/examples/batches
+
+$(BUILD)/obj/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/libgraphwell.a: $(CORE)
+$(BUILD)/libgraphwell-train.a: $(TRAIN)
+$(BUILD)/%.a:
+	$(RM) $@ && $(AR) rcs $@ $^
+
+$(BUILD)/libgraphwell.so.$(ABI): $(CORE)
+	$(LINK) -shared -Wl,-soname,$(@F),--no-undefined $^ $(CORE_LIBS) -o $@
+
+# The buffer code is not exported, so this library has a copy.
+$(BUILD)/libgraphwell-train.so.$(ABI): $(TRAIN) $(BUILD)/obj/base/buffer.o $(BUILD)/libgraphwell.so
+	$(LINK) -shared -Wl,-soname,$(@F),--no-undefined,-rpath,'$$ORIGIN' $^ $(TRAIN_LIBS) -o $@
+
+$(BUILD)/%.so: $(BUILD)/%.so.$(ABI)
+	ln -sf $(<F) $@
+
+STATIC := $(BUILD)/libgraphwell-train.a $(BUILD)/libgraphwell.a
+$(BUILD)/graphwell: $(CLI) $(STATIC)
+	$(LINK) $^ $(TRAIN_LIBS) $(CORE_LIBS) -o $@
+
+$(BUILD)/examples/%: $(BUILD)/obj/examples/%.o $(BUILD)/libgraphwell.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(CORE_LIBS) -o $@
+
+$(BUILD)/tests: $(TESTS) $(STATIC)
+	$(LINK) $^ -lcriterion $(TRAIN_LIBS) $(CORE_LIBS) -o $@
+
+setup:
+	@scripts/install-packages
+
+DEMO := $(BUILD)/demo
+demo: setup
+	@$(MAKE) -s $(JOBS) all
+	$(RM) -r $(DEMO) && mkdir $(DEMO)
+	$(BUILD)/graphwell generate $(DEMO)/files
+	$(BUILD)/graphwell import $(DEMO)/demo.gw --edges $(DEMO)/files/edges.npy \
+	    $(foreach name,x y,--node $(name)=$(DEMO)/files/$(name).npy) \
+	    $(foreach name,train val test,--split $(name)=$(DEMO)/files/$(name).npy)
+	$(BUILD)/graphwell train $(DEMO)/demo.gw
+
+test: setup
+	@$(MAKE) -s $(JOBS) run-tests
+
+run-tests: $(BUILD)/tests $(BUILD)/graphwell
+	GRAPHWELL=$(abspath $(BUILD)/graphwell) $(BUILD)/tests $(TEST_FLAGS)
+
+sanitize:
+	ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
+	    $(MAKE) -s $(JOBS) run-tests BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' \
+	    EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -Werror'
+
+lint:
+	clang-format --dry-run --Werror $(SOURCES)
+	scripts/check-layers
+	shellcheck .ci/run scripts/*
+	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS)
+
+format:
+	clang-format -i $(SOURCES)
+
+# Compiles only. The libraries' headers are the same for both architectures.
+check-arm64:
+	$(MAKE) -s $(JOBS) objects BUILD=$(BUILD)/arm64 CC=aarch64-linux-gnu-gcc CFLAGS=-O2 \
+	    EXTRA_FLAGS='-Werror -idirafter /usr/include -idirafter /usr/include/$(shell $(CC) -print-multiarch)'
+
+objects: $(CORE) $(TRAIN) $(CLI)
+
+check-install: all
+	scripts/check-install $(BUILD)
+
+install: all
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(BUILD)/graphwell
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/*.h
+	install -d $(DESTDIR)$(LIBDIR)/pkgconfig
+	cp -P --remove-destination $(LIBRARIES) $(BUILD)/*.so.$(ABI) $(DESTDIR)$(LIBDIR)
+	$(call pkg_config,graphwell,Out-of-core data engine for graph neural networks,,$(CORE_LIBS))
+	$(call pkg_config,graphwell-train,GNN training on Graphwell stores,graphwell,$(TRAIN_LIBS))
+	$(if $(DESTDIR),,-@[ "$$(id -u)" != 0 ] || ldconfig)
+
+pkg_config = printf '%s\n' 'includedir=$(PREFIX)/include' 'libdir=$(LIBDIR)' 'Name: $(1)' \
+    'Description: $(2)' 'Version: $(VERSION)' 'Requires: $(3)' 'Cflags: -I$${includedir}' \
+    'Libs: -L$${libdir} -l$(1)' 'Libs.private: -fopenmp $(4)' > $(DESTDIR)$(LIBDIR)/pkgconfig/$(1).pc
+
+clean:
+	$(RM) -r $(BUILD)
+
+.SECONDARY:
+-include $(patsubst %.o,%.d,$(CORE) $(TRAIN) $(CLI) $(TESTS))

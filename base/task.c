@@ -1,0 +1,124 @@
+#include "base/task.h"
+
+#include <errno.h>
+#include <omp.h>
+#include <signal.h>
+
+#include "base/common.h"
+#include "base/machine.h"
+
+enum { PROGRESS_MS = 50 };
+
+gw_status gw_thread_start(pthread_t *thread, void *(*main)(void *), void *argument, gw_error *err) {
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGPROF);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    int code = pthread_create(thread, NULL, main, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return code ? gw_fail_errno(err, code, "graphwell", "start a thread") : GW_OK;
+}
+
+struct timespec gw_deadline(int milliseconds) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    long nanoseconds = time.tv_nsec + milliseconds % 1000 * 1000000L;
+    time.tv_sec += milliseconds / 1000 + nanoseconds / 1000000000;
+    time.tv_nsec = nanoseconds % 1000000000;
+    return time;
+}
+
+gw_status gw_task_check(const gw_task *task, gw_error *err) {
+    return task->canceled ? gw_fail_canceled(err) : GW_OK;
+}
+
+gw_status gw_task_report(gw_task *task, const char *stage, int64_t done, int64_t total,
+                         gw_error *err) {
+    task->done = done;
+    task->total = total;
+    task->stage = stage;
+    return gw_task_check(task, err);
+}
+
+typedef struct {
+    gw_task task;
+    gw_job_fn job;
+    void *argument;
+    gw_error *err;
+    gw_status status;
+} running_job;
+
+static void *run_job(void *argument) {
+    running_job *running = argument;
+    running->status = running->job(&running->task, running->argument, running->err);
+    return NULL;
+}
+
+gw_status gw_task_run(const gw_resources *resources, gw_job_fn job, void *argument, gw_error *err) {
+    gw_resources given = resources ? *resources : (gw_resources){0};
+    GW_TRY(gw_machine_defaults(&given.memory, &given.threads, err));
+    running_job running = {{.memory = given.memory, .threads = given.threads, .stage = "starting"},
+                           .job = job,
+                           .argument = argument,
+                           .err = err};
+    gw_task *task = &running.task;
+    pthread_t thread;
+    GW_TRY(gw_thread_start(&thread, run_job, &running, err));
+    while (given.progress && !task->canceled) {
+        struct timespec deadline = gw_deadline(PROGRESS_MS);
+        if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) != ETIMEDOUT)
+            return running.status;
+        task->canceled =
+            !given.progress(given.progress_context, task->stage, task->done, task->total);
+    }
+    pthread_join(thread, NULL);
+    return running.status;
+}
+
+typedef struct {
+    gw_task *task;
+    gw_loop loop;
+    atomic_size_t failed_item;
+    gw_error failure;
+    pthread_mutex_t lock;
+} running_loop;
+
+static void run_step(running_loop *running, gw_step_fn step, size_t item) {
+    if (!step || item >= running->failed_item)
+        return;
+    gw_error error;
+    if (gw_task_check(running->task, &error) == GW_OK &&
+        step(running->loop.context, item, omp_get_thread_num(), &error) == GW_OK)
+        return;
+    pthread_mutex_lock(&running->lock);
+    if (item < running->failed_item) {
+        running->failed_item = item;
+        running->failure = error;
+    }
+    pthread_mutex_unlock(&running->lock);
+}
+
+gw_status gw_task_loop(gw_task *task, gw_loop loop, gw_error *err) {
+    running_loop running = {task, loop, .failed_item = SIZE_MAX, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (loop.stage)
+        GW_TRY(gw_task_report(task, loop.stage, 0, (int64_t)loop.count, err));
+#pragma omp parallel num_threads(task->threads) if (loop.count > 1)
+    if (loop.finish) {
+#pragma omp for ordered schedule(dynamic)
+        for (size_t item = 0; item < loop.count; item++) {
+            run_step(&running, loop.work, item);
+#pragma omp ordered
+            run_step(&running, loop.finish, item);
+            task->done += loop.stage != NULL;
+        }
+    } else {
+#pragma omp for schedule(dynamic)
+        for (size_t item = 0; item < loop.count; item++) {
+            run_step(&running, loop.work, item);
+            task->done += loop.stage != NULL;
+        }
+    }
+    return gw_fail_with(err, &running.failure);
+}

@@ -1,0 +1,102 @@
+#include "cli/console.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TERMINAL_INTERVAL 0.1 /* seconds between updates */
+#define LOG_INTERVAL 10.0
+
+console_settings console;
+
+static volatile sig_atomic_t caught;
+static bool line_is_open; /* guarded by stderr's lock */
+
+static void remember_signal(int number) {
+    caught = number;
+}
+
+void catch_interrupts(void) {
+    /* A second Ctrl-C ends the program at once. */
+    struct sigaction action = {.sa_handler = remember_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+int caught_signal(void) {
+    return caught;
+}
+
+double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+void clear_progress(void) {
+    flockfile(stderr);
+    if (line_is_open)
+        fputs("\r\033[K", stderr);
+    line_is_open = false;
+    funlockfile(stderr);
+}
+
+bool show_progress(void *context, const char *stage, int64_t done, int64_t total) {
+    (void)context;
+    static double last;
+    bool terminal = isatty(STDERR_FILENO);
+    last = last > 0 ? last : now();
+    if (!console.quiet && now() - last >= (terminal ? TERMINAL_INTERVAL : LOG_INTERVAL)) {
+        last = now();
+        flockfile(stderr);
+        clear_progress();
+        fputs(stage, stderr);
+        if (total > 0)
+            fprintf(stderr, " %.0f%%", fmin(100 * (double)done / (double)total, 100));
+        fputs(terminal ? "" : "\n", stderr);
+        line_is_open = terminal;
+        funlockfile(stderr);
+    }
+    return !caught;
+}
+
+void note(const char *format, ...) {
+    if (console.quiet)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    flockfile(stderr);
+    clear_progress();
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    funlockfile(stderr);
+    va_end(arguments);
+}
+
+gw_status print_json(json_t *value, gw_error *err) {
+    int result = json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+    json_decref(value);
+    putchar('\n');
+    return result == 0 ? GW_OK : gw_fail(err, GW_EIO, "cannot write the result as JSON");
+}
+
+json_t *json_number(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+count_text format_count(int64_t count) {
+    char digits[24];
+    count_text grouped;
+    char *end = grouped.text;
+    for (int i = 0, length = sprintf(digits, "%" PRId64, count); i < length; i++) {
+        if (i > 0 && (length - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits[i];
+    }
+    *end = '\0';
+    return grouped;
+}

@@ -1,0 +1,14 @@
+#include "cli/commands.h"
+
+gw_status verify_command(command_line line, gw_error *err) {
+    const option options[] = {CONSOLE_OPTIONS};
+    SCOPED_STORE store = NULL;
+    TRY(gw_store_open(parse_arguments(line, options, COUNT(options)), NULL, &store, err));
+    TRY(gw_store_verify(store, &(gw_resources){.progress = show_progress}, err));
+    clear_progress();
+    size_t bytes = gw_store_describe(store)->total_bytes;
+    if (console.json)
+        return print_json(json_pack("{sb sI}", "intact", true, "bytes", (json_int_t)bytes), err);
+    printf("intact: all %s match their checksums\n", gw_format_size(bytes).text);
+    return GW_OK;
+}

@@ -1,0 +1,82 @@
+/* Gathering is bound by memory latency, so rows are prefetched well ahead. Output that is too
+ * large for the cache is streamed past it, which saves reading the destination first. */
+#include "features/gather.h"
+
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { LINES_AHEAD = 64 };
+#define TASK_BYTES GW_MIB
+#define STREAM_FROM (16 * GW_MIB)
+
+static inline void stream_row(char *out, const char *row, size_t width) {
+#ifdef __SSE2__
+    for (size_t i = 0; i < width; i += 16)
+        _mm_stream_si128((__m128i *)(out + i), _mm_loadu_si128((const __m128i *)(row + i)));
+#else
+    memcpy(out, row, width);
+#endif
+}
+
+GW_SPECIALISED void copy_rows(const gw_column *column, size_t width, bool streaming,
+                              const uint32_t *rows, size_t count, char *out) {
+    const char *data = column->data;
+    size_t stride = column->stride;
+    size_t ahead = LINES_AHEAD / gw_ceil_div(gw_min(width, GW_MAX_PREFETCH), GW_CACHE_LINE);
+    for (size_t i = 0; i < count; i++, out += width) {
+        gw_prefetch_row(data + rows[gw_min(i + ahead, count - 1)] * stride, width);
+        if (streaming)
+            stream_row(out, data + rows[i] * stride, width);
+        else
+            memcpy(out, data + rows[i] * stride, width);
+    }
+#ifdef __SSE2__
+    if (streaming)
+        _mm_sfence();
+#endif
+}
+
+static void copy_piece(const gw_column *column, bool streaming, const uint32_t *rows, size_t count,
+                       char *out) {
+    if (column->width == 4)
+        copy_rows(column, 4, false, rows, count, out);
+    else if (column->width == 8)
+        copy_rows(column, 8, false, rows, count, out);
+    else if (column->width == 16)
+        copy_rows(column, 16, false, rows, count, out);
+    else if (streaming)
+        copy_rows(column, column->width, true, rows, count, out);
+    else
+        copy_rows(column, column->width, false, rows, count, out);
+}
+
+void gw_gather(const gw_column *column, const uint32_t *rows, size_t count, void *out) {
+    size_t width = column->width;
+    if (width == 0)
+        return;
+    bool streaming = count * width >= STREAM_FROM && (width | (uintptr_t)out) % 16 == 0;
+    size_t piece = gw_ceil_div(TASK_BYTES, gw_max(width, GW_CACHE_LINE / 2));
+#pragma omp taskloop num_tasks(32) if (count > piece)
+    for (size_t first = 0; first < count; first += piece)
+        copy_piece(column, streaming, rows + first, gw_min(piece, count - first),
+                   (char *)out + first * width);
+}
+
+void gw_gather_resident(const gw_table *table, const uint32_t *rows, size_t count,
+                        char *const *arrays) {
+    for (size_t c = 0; c < table->count; c++)
+        if (table->columns[c].resident)
+            gw_gather(&table->columns[c], rows, count, arrays[c]);
+}
+
+gw_status gw_gather_table(const gw_table *table, const uint32_t *rows, size_t count,
+                          char *const *arrays, gw_sweep *sweep, gw_error *err) {
+    gw_gather_resident(table, rows, count, arrays);
+    if (gw_table_swept_width(table) == 0)
+        return GW_OK;
+    GW_SCOPED(gw_rider) rider = {.deliver = gw_rider_scatter, .context = (void *)arrays};
+    GW_TRY(gw_rider_want_rows(&rider, rows, count, table->rows, err));
+    return gw_sweep_all(sweep, table, (gw_rider *[]){&rider}, 1, err);
+}

@@ -1,0 +1,34 @@
+/* Open files that remember their names, for messages. */
+#pragma once
+
+#include "base/common.h"
+#include "base/error.h"
+
+/* The unit of every aligned read, and the size of a stored array's header. */
+#define GW_PAGE ((size_t)4096)
+
+/* Starts as {0}; open while path is set. */
+typedef struct {
+    char *path;
+    int fd;
+    uint64_t size; /* when it was opened */
+} gw_file;
+
+/* Opens name inside directory, or by itself if directory is NULL, with the flags of open(2). */
+gw_status gw_file_open(gw_file *file, const gw_file *directory, const char *name, int flags,
+                       gw_error *err);
+
+/* A file without a name: the kernel removes it however the process ends. */
+gw_status gw_file_temporary(gw_file *file, const char *directory, gw_error *err);
+
+void gw_file_free(gw_file *file);
+
+/* These move every byte or fail. */
+gw_status gw_file_read(const gw_file *file, uint64_t offset, void *data, size_t bytes,
+                       gw_error *err);
+gw_status gw_file_write(const gw_file *file, uint64_t offset, const void *data, size_t bytes,
+                        gw_error *err);
+
+gw_status gw_file_sync(const gw_file *file, gw_error *err);
+
+gw_status gw_directory_free_space(const char *directory, size_t *bytes, gw_error *err);

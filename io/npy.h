@@ -1,0 +1,18 @@
+/* The header of NumPy's .npy format. */
+#pragma once
+
+#include "io/file.h"
+
+typedef struct {
+    gw_array array; /* without data */
+    bool column_major, byte_swapped;
+    uint64_t data_offset;
+} gw_npy;
+
+bool gw_npy_is(const gw_file *file);
+
+/* Also checks that the file is as long as its header says. */
+gw_status gw_npy_read_header(const gw_file *file, gw_npy *npy, gw_error *err);
+
+/* Fills bytes of header, at least 320 and a multiple of 64, for a row-major array. */
+void gw_npy_format_header(const gw_array *array, char *header, size_t bytes);

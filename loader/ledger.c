@@ -1,0 +1,183 @@
+#include "loader/ledger.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void destroy_ledger(gw_ledger *ledger) {
+    if (ledger->process == getpid())
+        gw_hot_rows_destroy(ledger->hot);
+    free(ledger);
+}
+
+gw_status gw_ledger_of(gw_store *store, gw_ledger **out, gw_error *err) {
+    gw_ledger *known = store->ledger;
+    if (!known || known->process != getpid()) {
+        /* A parent's ledger is abandoned: its lock and its loaders' threads did not come along. */
+        gw_ledger *fresh = gw_new(1, sizeof *fresh, err);
+        if (!fresh)
+            return GW_ENOMEM;
+        pthread_mutex_init(&fresh->lock, NULL);
+        fresh->process = getpid();
+        fresh->store = store;
+        if (atomic_compare_exchange_strong(&store->ledger, &known, fresh))
+            store->destroy_ledger = destroy_ledger;
+        else
+            free(fresh);
+    }
+    *out = store->ledger;
+    return GW_OK;
+}
+
+void gw_ledger_join(gw_ledger *ledger, gw_lease *lease) {
+    lease->bytes = lease->least_bytes;
+    lease->next = ledger->leases;
+    ledger->leases = lease;
+}
+
+static void drop_hot_rows(gw_ledger *ledger) {
+    gw_hot_rows_destroy(ledger->hot);
+    ledger->hot = NULL;
+}
+
+void gw_ledger_leave(gw_ledger *ledger, gw_lease *lease) {
+    gw_lease **link = &ledger->leases;
+    while (*link != lease)
+        link = &(*link)->next;
+    *link = lease->next;
+    if (!ledger->leases)
+        drop_hot_rows(ledger);
+}
+
+size_t gw_ledger_take_scratch(gw_ledger *ledger, size_t least, size_t most) {
+    size_t used = ledger->scratch_used, taken;
+    do
+        taken = gw_min(most, ledger->store->scratch_size - used);
+    while (taken >= least && !atomic_compare_exchange_weak(&ledger->scratch_used, &used, used + taken));
+    return taken >= least ? taken : 0;
+}
+
+static bool is_held(const gw_ledger *ledger, const gw_array_file *file) {
+    for (const gw_lease *lease = ledger->leases; lease; lease = lease->next) {
+        gw_column *columns[GW_RECIPE_COLUMNS];
+        for (size_t c = lease->running ? gw_recipe_columns(lease->recipe, columns) : 0; c-- > 0;)
+            if (columns[c]->file == file && columns[c]->resident)
+                return true;
+    }
+    return false;
+}
+
+static size_t hot_bytes(const gw_ledger *ledger) {
+    return ledger->hot ? gw_hot_rows_bytes(&ledger->hot->table, ledger->hot->members.count) : 0;
+}
+
+/* What the other loaders hold. */
+typedef struct {
+    const gw_ledger *ledger;
+    size_t bytes, least_bytes, running;
+    bool use_hot_rows;
+    gw_lease *largest; /* of those that have something to give up */
+} others;
+
+static gw_status add_if_held(gw_array_file *file, void *context, gw_error *err) {
+    (void)err;
+    others *rest = context;
+    rest->bytes += is_held(rest->ledger, file) ? file->file.size : 0;
+    return GW_OK;
+}
+
+static others survey(const gw_ledger *ledger, const gw_lease *self) {
+    others rest = {.ledger = ledger};
+    for (gw_lease *lease = ledger->leases; lease; lease = lease->next) {
+        if (lease == self)
+            continue;
+        rest.bytes += lease->bytes;
+        rest.least_bytes += lease->least_bytes;
+        rest.running += lease->running;
+        rest.use_hot_rows |= lease->running && ledger->hot && lease->shares_hot_rows;
+        /* An idle loader loses nothing by going first. */
+        if ((lease->running || lease->bytes > lease->least_bytes) &&
+            (!rest.largest || (rest.largest->running && (!lease->running || lease->bytes > rest.largest->bytes))))
+            rest.largest = lease;
+    }
+    rest.bytes += rest.use_hot_rows ? hot_bytes(ledger) : 0;
+    gw_manifest_visit(&ledger->store->manifest, add_if_held, &rest, NULL);
+    return rest;
+}
+
+static void mark_paid_columns(const gw_ledger *ledger, gw_recipe *recipe) {
+    gw_column *columns[GW_RECIPE_COLUMNS];
+    gw_recipe_set_resident(recipe, false);
+    for (size_t c = gw_recipe_columns(recipe, columns); c-- > 0;)
+        columns[c]->resident |= is_held(ledger, columns[c]->file);
+}
+
+static gw_status release_unless_held(gw_array_file *file, void *ledger, gw_error *err) {
+    (void)err;
+    if (!is_held(ledger, file))
+        gw_array_file_release_pages(file);
+    return GW_OK;
+}
+
+/* Gives the run the hot rows of earlier epochs, if they suit it, or else frees their memory. */
+static void settle_hot_rows(gw_ledger *ledger, gw_lease *lease, const others *rest,
+                            gw_loader_plan *plan) {
+    size_t bytes = rest->use_hot_rows ? 0 : hot_bytes(ledger);
+    if (ledger->hot && gw_hot_rows_serve(ledger->hot, &lease->recipe->nodes) &&
+        bytes <= plan->row_memory &&
+        (rest->use_hot_rows || 2 * ledger->hot->evidence > (int64_t)plan->group)) {
+        lease->hot = ledger->hot;
+        lease->shares_hot_rows = true;
+        plan->row_memory -= bytes;
+        plan->own_bytes -= bytes;
+    } else if (!rest->use_hot_rows) {
+        drop_hot_rows(ledger);
+    }
+}
+
+gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *plan, gw_error *err) {
+    const gw_store *store = ledger->store;
+    others rest = survey(ledger, lease);
+    size_t budget = store->info.memory, sharers = 1 + (lease->interrupted ? rest.running : 0);
+    size_t share = gw_minus(budget, rest.least_bytes) / sharers, room = gw_minus(budget, rest.bytes);
+    for (;;) {
+        mark_paid_columns(ledger, lease->recipe);
+        if (gw_plan_in_memory(lease->recipe, lease->demand, room, plan))
+            break;
+        if (room < share && rest.largest) {
+            rest.largest->interrupted |= rest.largest->running;
+            rest.largest->evict(rest.largest);
+            rest = survey(ledger, lease);
+            room = gw_min(share, gw_minus(budget, rest.bytes));
+            continue;
+        }
+        size_t scratch = lease->wants_scratch ? store->scratch_size / sharers : 0;
+        scratch = gw_min(scratch, store->scratch_size - ledger->scratch_used);
+        if (!gw_plan_swept(lease->recipe, lease->demand, gw_min(room, share), scratch, plan))
+            return gw_fail(err, GW_ENOMEM, "%s: %zu loaders at once need %s of memory, and the budget is %s",
+                           store->info.path, gw_max(sharers, 2),
+                           gw_format_size(sharers * gw_plan_minimum(lease->recipe, lease->demand) +
+                                          rest.least_bytes).text, gw_format_size(budget).text);
+        lease->scratch = plan->shown.scratch = gw_ledger_take_scratch(ledger, 0, plan->shown.scratch);
+        break;
+    }
+    settle_hot_rows(ledger, lease, &rest, plan);
+    lease->bytes = plan->own_bytes;
+    lease->running = true;
+    if (store->info.total_bytes + rest.bytes + plan->own_bytes > budget)
+        gw_manifest_visit(&store->manifest, release_unless_held, ledger, NULL);
+    return GW_OK;
+}
+
+void gw_ledger_release(gw_ledger *ledger, gw_lease *lease, size_t kept_bytes) {
+    if (!lease->shares_hot_rows && lease->hot) {
+        if (!ledger->hot && gw_hot_rows_filled(lease->hot))
+            ledger->hot = lease->hot;
+        else
+            gw_hot_rows_destroy(lease->hot);
+    }
+    ledger->scratch_used -= lease->scratch;
+    lease->hot = NULL;
+    lease->scratch = 0;
+    lease->running = lease->shares_hot_rows = false;
+    lease->bytes = lease->least_bytes + kept_bytes;
+}

@@ -1,0 +1,278 @@
+/* The caller's side of a loader: its position, and the run that serves it.
+ *
+ * Batches are a function of the position alone. So a run can be thrown away at any time, when
+ * another loader needs its memory or after a fork, and a new one started where it stood. */
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "loader/report.h"
+
+enum { CANCEL_POLL_MS = 50 };
+
+struct gw_loader {
+    gw_lease lease; /* first, so that a lease leads to its loader */
+    gw_recipe recipe;
+    gw_seeds seeds;
+    gw_demand demand;
+    bool replays;
+    gw_position position;
+    atomic_bool canceled;
+
+    gw_loader_plan plan;
+    gw_counters counters;
+    gw_report report;
+    double started; /* 0 until the epoch's first batch is asked for */
+
+    /* These belong to one process. */
+    gw_ledger *ledger;
+    pthread_mutex_t in_use; /* taken after the ledger's lock; keeps the run from being evicted */
+    gw_pool *pool;
+    gw_replay replay;
+    gw_run *run;
+};
+
+static void *run_main(void *argument) {
+    gw_run *run = argument;
+    gw_error error;
+    if (gw_seeds_shuffle(run->seeds, run->recipe, run->sampled_epoch, &error) != GW_OK)
+        gw_run_fail(run, &error);
+    else if (run->plan->in_memory)
+        gw_run_in_memory(run);
+    else
+        gw_run_swept(run);
+    return NULL;
+}
+
+/* With the ledger's lock. */
+static gw_status start_run(gw_loader *loader, gw_error *err) {
+    gw_run *run = gw_new(1, sizeof *run, err);
+    if (!run)
+        return GW_ENOMEM;
+    gw_status status = gw_ledger_acquire(loader->ledger, &loader->lease, &loader->plan, err);
+    if (status == GW_OK) {
+        gw_position at = loader->position;
+        *run = (gw_run){.recipe = &loader->recipe,
+                        .demand = &loader->demand,
+                        .plan = &loader->plan,
+                        .seeds = &loader->seeds,
+                        .ledger = loader->ledger,
+                        .lease = &loader->lease,
+                        .replay = loader->replays ? &loader->replay : NULL,
+                        .counters = &loader->counters,
+                        .epoch = at.epoch,
+                        .sampled_epoch = loader->replays ? 0 : at.epoch,
+                        .first = at.batch,
+                        .task.threads = loader->recipe.store->info.threads,
+                        .queue = {loader->pool, loader->plan.buffers, at.batch,
+                                  .arrived = PTHREAD_COND_INITIALIZER}};
+        gw_pool_set_capacity(loader->pool, loader->plan.buffers);
+        status = gw_thread_start(&run->thread, run_main, run, err);
+    }
+    if (status == GW_OK) {
+        loader->run = run;
+    } else {
+        gw_ledger_release(loader->ledger, &loader->lease, 0);
+        free(run);
+    }
+    return status;
+}
+
+/* With the ledger's lock. Buffers that are kept save faulting in new ones for the next epoch. */
+static void stop_run(gw_loader *loader, bool keep_buffers) {
+    pthread_mutex_lock(&loader->in_use);
+    gw_run *run = loader->run;
+    if (run) {
+        gw_run_fail(run, &(gw_error){GW_ECANCELED, "canceled"});
+        pthread_join(run->thread, NULL);
+        gw_queue_free(&run->queue);
+        free(run);
+        loader->run = NULL;
+    }
+    size_t kept = keep_buffers && run && loader->plan.in_memory ? loader->plan.buffers : 0;
+    if (run || !keep_buffers) {
+        gw_pool_set_capacity(loader->pool, kept);
+        gw_ledger_release(loader->ledger, &loader->lease, kept * loader->demand.batch);
+    }
+    pthread_mutex_unlock(&loader->in_use);
+}
+
+static void evict(gw_lease *lease) {
+    stop_run((gw_loader *)lease, false);
+}
+
+static bool is_attached(const gw_loader *loader) {
+    return loader->pool && loader->pool->process == getpid();
+}
+
+/* Sets up what belongs to a process. After a fork, the parent's is left as it lies. */
+static gw_status attach(gw_loader *loader, gw_error *err) {
+    if (is_attached(loader))
+        return GW_OK;
+    loader->lease = (gw_lease){.recipe = &loader->recipe,
+                               .demand = &loader->demand,
+                               .wants_scratch = !loader->replays,
+                               .least_bytes = gw_seeds_bytes(&loader->seeds),
+                               .evict = evict};
+    loader->run = NULL;
+    loader->replay = (gw_replay){0};
+    loader->seeds.epoch = -1;
+    pthread_mutex_init(&loader->in_use, NULL);
+    GW_TRY(gw_ledger_of(loader->recipe.store, &loader->ledger, err));
+    GW_TRY(gw_pool_create(&loader->recipe, &loader->pool, err));
+    pthread_mutex_lock(&loader->ledger->lock);
+    gw_ledger_join(loader->ledger, &loader->lease);
+    pthread_mutex_unlock(&loader->ledger->lock);
+    return GW_OK;
+}
+
+static gw_status set_up(gw_loader *loader, gw_store *store, const gw_loader_options *options,
+                        gw_error *err) {
+    loader->replays = options->replay;
+    GW_TRY(gw_recipe_init(&loader->recipe, store, &options->sample, err));
+    GW_TRY(gw_seeds_init(&loader->seeds, store, options, err));
+    GW_TRY(gw_demand_estimate(&loader->recipe, &loader->seeds, options->work_bytes, &loader->demand,
+                              err));
+    size_t memory = store->info.memory, scratch = options->replay ? 0 : store->scratch_size;
+    gw_recipe_set_resident(&loader->recipe, false);
+    if (!gw_plan_in_memory(&loader->recipe, &loader->demand, memory, &loader->plan) &&
+        !gw_plan_swept(&loader->recipe, &loader->demand, memory, scratch, &loader->plan))
+        return gw_fail(err, GW_ENOMEM, "%s: batches of about %zu nodes need %s of memory, and the budget is %s",
+                       store->info.path, loader->demand.nodes,
+                       gw_format_size(gw_plan_minimum(&loader->recipe, &loader->demand) / 100 * 101).text,
+                       gw_format_size(memory).text);
+    return attach(loader, err);
+}
+
+gw_status gw_loader_create(gw_store *store, const gw_loader_options *options, gw_loader **out,
+                           gw_error *err) {
+    gw_loader *loader = *out = gw_new(1, sizeof *loader, err);
+    if (!loader)
+        return GW_ENOMEM;
+    loader->recipe.store = gw_store_retain(store);
+    gw_status status = set_up(loader, store, options, err);
+    if (status != GW_OK) {
+        gw_loader_free(loader);
+        *out = NULL;
+    }
+    return status;
+}
+
+void gw_loader_free(gw_loader *loader) {
+    if (!loader)
+        return;
+    if (is_attached(loader)) {
+        pthread_mutex_lock(&loader->ledger->lock);
+        stop_run(loader, false);
+        gw_ledger_leave(loader->ledger, &loader->lease);
+        pthread_mutex_unlock(&loader->ledger->lock);
+        loader->ledger->scratch_used -= loader->replay.bytes;
+        gw_replay_free(&loader->replay);
+        gw_pool_leave(loader->pool);
+    }
+    gw_seeds_free(&loader->seeds);
+    gw_store_close(loader->recipe.store);
+    free(loader);
+}
+
+int64_t gw_loader_length(const gw_loader *loader) {
+    return loader->seeds.batches;
+}
+
+static void end_run(gw_loader *loader, bool keep_buffers) {
+    pthread_mutex_lock(&loader->ledger->lock);
+    stop_run(loader, keep_buffers);
+    loader->lease.interrupted = false;
+    pthread_mutex_unlock(&loader->ledger->lock);
+}
+
+static void count_batch(gw_loader *loader, const gw_batch *batch) {
+    gw_report *report = &loader->report;
+    report->batches++;
+    report->nodes += batch->num_nodes;
+    report->edges += batch->num_edges;
+    report->used_bytes += (size_t)batch->num_nodes * gw_recipe_row_bytes(&loader->recipe);
+    /* Not at the next call, which may never come: an idle loader should hold no window. */
+    if (++loader->position.batch == loader->seeds.batches)
+        end_run(loader, true);
+}
+
+/* Waits once for the next batch, starting a run if there is none, and takes it if out is given. */
+static gw_status poll_run(gw_loader *loader, int timeout_ms, bool *ready, gw_batch **out,
+                          gw_error *err) {
+    *ready = loader->position.batch == loader->seeds.batches;
+    if (loader->canceled)
+        return gw_fail_canceled(err);
+    if (*ready)
+        return GW_OK;
+    GW_TRY(attach(loader, err));
+    double asked = gw_now();
+    if (loader->started == 0) {
+        loader->started = asked;
+        loader->report = (gw_report){0};
+        loader->counters = (gw_counters){0};
+    }
+    pthread_mutex_lock(&loader->ledger->lock);
+    gw_status status = loader->run ? GW_OK : start_run(loader, err);
+    pthread_mutex_lock(&loader->in_use);
+    pthread_mutex_unlock(&loader->ledger->lock);
+    if (status == GW_OK)
+        status = gw_queue_get(&loader->run->queue, timeout_ms, ready, out, err);
+    pthread_mutex_unlock(&loader->in_use);
+    double now = gw_now();
+    loader->report.stalled_seconds += now - asked;
+    loader->report.seconds = now - loader->started;
+    if (status != GW_OK)
+        end_run(loader, false);
+    return status;
+}
+
+gw_status gw_loader_wait(gw_loader *loader, int timeout_ms, bool *ready, gw_error *err) {
+    double deadline = gw_now() + timeout_ms * 1e-3;
+    do
+        GW_TRY(poll_run(loader, (int)fmin(fmax(deadline - gw_now(), 0) * 1e3 + 0.5, CANCEL_POLL_MS),
+                        ready, NULL, err));
+    while (!*ready && gw_now() < deadline);
+    return GW_OK;
+}
+
+gw_status gw_loader_next(gw_loader *loader, gw_batch **out, gw_error *err) {
+    *out = NULL;
+    for (bool ready = false; !ready;)
+        GW_TRY(poll_run(loader, CANCEL_POLL_MS, &ready, out, err));
+    if (*out) {
+        count_batch(loader, *out);
+    } else {
+        loader->position = (gw_position){.epoch = loader->position.epoch + 1};
+        loader->started = 0;
+    }
+    return GW_OK;
+}
+
+void gw_loader_cancel(gw_loader *loader) {
+    loader->canceled = true;
+}
+
+gw_position gw_loader_tell(const gw_loader *loader) {
+    return loader->position;
+}
+
+gw_status gw_loader_seek(gw_loader *loader, gw_position position, gw_error *err) {
+    if (position.epoch < 0 || position.epoch == INT64_MAX || position.batch < 0 ||
+        position.batch > loader->seeds.batches)
+        return gw_fail(err, GW_ERANGE, "batch %" PRId64 " of epoch %" PRId64
+                       " is no position in epochs of %" PRId64 " batches", position.batch,
+                       position.epoch, loader->seeds.batches);
+    GW_TRY(attach(loader, err));
+    end_run(loader, loader->position.batch % (int64_t)gw_max((size_t)loader->seeds.batches, 1) == 0);
+    loader->position = position;
+    loader->started = 0;
+    loader->canceled = false;
+    return GW_OK;
+}
+
+gw_report gw_loader_report(gw_loader *loader) {
+    gw_report report = loader->report;
+    gw_report_complete(&report, &loader->plan, &loader->counters);
+    return report;
+}

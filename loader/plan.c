@@ -1,0 +1,203 @@
+#include "loader/plan.h"
+
+#include <math.h>
+
+#include "features/hot_rows.h"
+#include "loader/assemble.h"
+
+enum { MAX_GROUP = 255 /* counts are bytes */, MAX_RIDERS = 4096, HANDED_OUT = 2 };
+
+/* Thread stacks, page tables and lookups beside the loader. */
+static size_t usable(size_t memory) {
+    return memory - memory / 32;
+}
+
+static size_t unpaid_bytes(const gw_column *columns, size_t count) {
+    size_t bytes = 0;
+    for (size_t c = 0; c < count; c++)
+        bytes += columns[c].resident ? 0 : columns[c].file->file.size;
+    return bytes;
+}
+
+static size_t unpaid_table_bytes(const gw_table *table) {
+    return unpaid_bytes(table->columns, table->count);
+}
+
+static void describe(gw_recipe *recipe, const gw_demand *demand, gw_loader_plan *plan) {
+    gw_plan *shown = &plan->shown;
+    size_t topology = unpaid_table_bytes(&recipe->ranges) + unpaid_table_bytes(&recipe->edges);
+    size_t tensors = unpaid_table_bytes(&recipe->nodes);
+    shown->budget = recipe->store->info.memory;
+    shown->resident = gw_recipe_stored_bytes(recipe) - topology - tensors;
+    shown->batches = plan->buffers * demand->batch + demand->fixed;
+    shown->window = plan->row_memory;
+    shown->topology_resident = topology == 0;
+    shown->tensors_resident = tensors == 0;
+    shown->sampled_together = (int64_t)plan->group;
+    shown->reader = plan->in_memory                          ? "memory"
+                    : gw_store_reads_directly(recipe->store) ? "direct"
+                                                             : "mmap";
+    plan->own_bytes = shown->batches + shown->sampling + shown->window;
+}
+
+bool gw_plan_in_memory(gw_recipe *recipe, const gw_demand *demand, size_t memory,
+                       gw_loader_plan *plan) {
+    size_t worker = demand->job + demand->map;
+    size_t least = unpaid_table_bytes(&recipe->ranges) + unpaid_table_bytes(&recipe->edges) +
+                   unpaid_table_bytes(&recipe->nodes) + demand->fixed +
+                   HANDED_OUT * demand->batch + worker;
+    if (least > usable(memory))
+        return false;
+    size_t spare = usable(memory) - least, threads = (size_t)recipe->store->info.threads;
+    size_t more_workers = gw_min(spare / (worker + demand->batch), threads - 1);
+    spare -= more_workers * (worker + demand->batch);
+    /* Small batches come so fast that a longer queue saves waking the workers for each. */
+    size_t queued = gw_clamp(8 * GW_MIB / demand->batch, 1, 4 * threads);
+    *plan = (gw_loader_plan){
+        .shown.sampling = (1 + more_workers) * worker,
+        .in_memory = true,
+        .buffers = HANDED_OUT + more_workers + gw_min(spare / demand->batch, queued),
+        .workers = 1 + (int)more_workers,
+        .group = 1};
+    gw_recipe_set_resident(recipe, true);
+    describe(recipe, demand, plan);
+    return true;
+}
+
+/* Takes what bytes it needs from *allowance and makes the columns resident, if they fit. */
+static void hold(gw_column *columns, size_t count, size_t *allowance) {
+    size_t bytes = unpaid_bytes(columns, count);
+    if (bytes > *allowance)
+        return;
+    *allowance -= bytes;
+    for (size_t c = 0; c < count; c++)
+        columns[c].resident = true;
+}
+
+/* Returns the bytes that it made resident. Many batches share a sweep of the topology, but only a
+ * few share one of the tensors, so the tensors come first; and if they cannot stay, memory is worth
+ * more as a window than as topology. */
+static size_t choose_resident(gw_recipe *recipe, size_t spare) {
+    gw_table *nodes = &recipe->nodes;
+    bool tensors_fit = unpaid_table_bytes(nodes) <= spare / 8 * 7;
+    size_t offered = tensors_fit ? spare / 8 * 7 : spare / 8, allowance = offered;
+    hold(nodes->columns, nodes->count, &allowance);
+    for (size_t c = 0; c < nodes->count; c++)
+        hold(&nodes->columns[c], 1, &allowance);
+    hold(recipe->ranges.columns, 1, &allowance);
+    hold(recipe->edges.columns, recipe->edges.count, &allowance);
+    /* Sources and edge ids are read in one step. */
+    if (unpaid_table_bytes(&recipe->edges) > 0)
+        gw_table_set_resident(&recipe->edges, false);
+    return offered - allowance;
+}
+
+bool gw_plan_swept(gw_recipe *recipe, const gw_demand *demand, size_t memory, size_t scratch,
+                   gw_loader_plan *plan) {
+    gw_recipe cold = *recipe;
+    gw_recipe_set_resident(&cold, false);
+    size_t sweep = gw_max(gw_recipe_sweep_minimum(&cold), gw_min(memory / 128, 40 * GW_MIB));
+    size_t job = demand->job + demand->keys, worker = demand->map + demand->keys;
+    /* One job is being sampled, and one assembled, with a list to sort. */
+    size_t sampling = 3 * sweep + worker + 2 * job + demand->keys;
+    size_t least = demand->fixed + HANDED_OUT * demand->batch + sampling;
+    if (least > usable(memory))
+        return false;
+    size_t spare = usable(memory) - least;
+    spare -= choose_resident(recipe, spare);
+    *plan = (gw_loader_plan){.buffers = HANDED_OUT, .sweep_bytes = sweep};
+    if (demand->batch < spare / 32) {
+        plan->buffers++;
+        spare -= demand->batch;
+    }
+    bool windowed = gw_table_swept_width(&recipe->nodes) > 0 && (scratch || spare > demand->batch);
+    size_t for_sampling = !windowed ? spare : scratch ? spare / 3 : spare / 5;
+    size_t more_workers = gw_min(for_sampling / 4 / worker, (size_t)recipe->store->info.threads - 1);
+    /* A quarter of a group may still be waiting when the next is sampled. */
+    size_t queued_job = job + job / 4;
+    size_t more_jobs = gw_min((for_sampling - more_workers * worker) / queued_job,
+                              gw_clamp((size_t)demand->batches, 1, MAX_GROUP) - 1);
+    for_sampling = more_workers * worker + more_jobs * queued_job;
+    plan->workers = 1 + (int)more_workers;
+    plan->group = 1 + more_jobs;
+    plan->row_memory = windowed ? spare - for_sampling : 0;
+    plan->shown.sampling = sampling + for_sampling;
+    plan->shown.scratch = windowed ? scratch : 0;
+    describe(recipe, demand, plan);
+    if (windowed)
+        plan->shown.window_batches =
+            (int64_t)gw_plan_window(&recipe->nodes, demand, 1, plan->row_memory, scratch).riders;
+    return true;
+}
+
+size_t gw_plan_minimum(const gw_recipe *recipe, const gw_demand *demand) {
+    gw_loader_plan plan;
+    for (size_t memory = GW_PAGE;; memory += memory / 64) {
+        gw_recipe cold = *recipe;
+        gw_recipe_set_resident(&cold, false);
+        if (gw_plan_in_memory(&cold, demand, memory, &plan) ||
+            gw_plan_swept(&cold, demand, memory, 0, &plan))
+            return memory;
+    }
+}
+
+static gw_window_plan plan_window(const gw_table *table, const gw_demand *demand, double miss_rate,
+                                  size_t memory, size_t scratch) {
+    double misses = fmax(miss_rate * (double)demand->nodes, 1), batches = (double)demand->batches;
+    double rows = misses * (double)gw_job_packed_row_bytes(table);
+    double full = (double)demand->packed + rows;
+    size_t chunk = (size_t)1 << gw_clamp(gw_bit_width((uint64_t)(full / 128)), 10, 20);
+    /* A rider keeps its list and one chunk in memory. Its stream is half full on average. */
+    double carried = misses * sizeof(uint64_t) + (double)(chunk + sizeof(gw_job));
+    double room = (double)memory + (double)scratch, average = full - rows / 2 + (double)chunk;
+    double riders = fmin(fmin(room / (carried + average) + 1, (double)memory / carried),
+                         fmin(batches, MAX_RIDERS));
+    riders = floor(riders);
+    double in_memory = (double)memory - riders * carried, capacity = in_memory + (double)scratch;
+    if (riders < 1 || capacity < full)
+        return (gw_window_plan){.cost = gw_sweep_cost(table, misses)};
+    /* Filling and emptying the window takes one turn more, unless all batches set off at once. */
+    double sharing = fmax(fmin(riders, floor(capacity / full)), batches / (batches / riders + 1));
+    double spilled = fmax(1 - in_memory / fmin(capacity, riders * full), 0);
+    return (gw_window_plan){
+        .riders = (size_t)riders,
+        .spool = {chunk, (size_t)riders, (size_t)in_memory / chunk,
+                  gw_min(scratch / chunk, GW_SPOOL_UNLIMITED)},
+        .cost = gw_sweep_cost(table, sharing * misses) / sharing + 2 * spilled * full};
+}
+
+gw_window_plan gw_plan_window(const gw_table *table, const gw_demand *demand, double miss_rate,
+                              size_t memory, size_t scratch) {
+    gw_window_plan without = plan_window(table, demand, miss_rate, memory, 0);
+    gw_window_plan with = plan_window(table, demand, miss_rate, memory, scratch);
+    return with.cost < without.cost ? with : without;
+}
+
+gw_hot_plan gw_plan_hot_rows(const gw_table *table, const gw_demand *demand,
+                             const uint64_t rows_by_count[256], size_t memory, size_t scratch) {
+    enum { STEPS = 8 }; /* in which the rows of one count are tried */
+    double draws = 0;
+    for (unsigned count = 1; count < 256; count++)
+        draws += (double)(count * rows_by_count[count]);
+    gw_hot_plan best = {.miss_rate = 1}, trial = best;
+    double least_cost = gw_plan_window(table, demand, 1, memory, scratch).cost;
+    for (unsigned count = 255; count >= 1; count--) {
+        /* Good and Turing: rows seen n times will get the share that those seen n + 1 times had. */
+        double share = count < 255 ? (count + 1) * (double)rows_by_count[count + 1] / draws : 0;
+        uint64_t rows = rows_by_count[count];
+        for (unsigned step = 1; step <= STEPS; step++) {
+            uint64_t ties = rows * step / STEPS;
+            trial = (gw_hot_plan){count, ties, trial.count + ties - rows * (step - 1) / STEPS,
+                                  fmax(trial.miss_rate - share / STEPS, 0)};
+            size_t bytes = gw_hot_rows_bytes(table, trial.count);
+            if (bytes > memory)
+                return best;
+            double cost = gw_plan_window(table, demand, trial.miss_rate, memory - bytes, scratch).cost;
+            if (cost < least_cost && trial.count > 0) {
+                least_cost = cost;
+                best = trial;
+            }
+        }
+    }
+    return best;
+}

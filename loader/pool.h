@@ -1,0 +1,49 @@
+/* The memory of batches. A pool lives until its owner and all its batches have let go. */
+#pragma once
+
+#include <pthread.h>
+
+#include "loader/recipe.h"
+
+typedef struct gw_pool gw_pool;
+
+typedef struct gw_pooled_batch {
+    gw_batch batch;
+    gw_tensor tensors[GW_MAX_TENSORS];
+    gw_pool *pool;
+    gw_buffer block;
+    size_t used_bytes;
+    bool handed_out;
+    struct gw_pooled_batch *next;
+} gw_pooled_batch;
+
+struct gw_pool {
+    /* The queue waits on these too: a release can make room for the next batch. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    size_t handed_out;
+
+    size_t users, in_use, num_spare, capacity;
+    gw_pooled_batch *spare;
+    pid_t process;
+    gw_allocator allocator;
+    gw_name names[GW_MAX_TENSORS];
+};
+
+gw_status gw_pool_create(const gw_recipe *recipe, gw_pool **out, gw_error *err);
+
+/* Released blocks are kept for reuse while no more than capacity exist. */
+void gw_pool_set_capacity(gw_pool *pool, size_t capacity);
+
+void gw_pool_leave(gw_pool *pool);
+
+/* The bytes of a batch's block. */
+size_t gw_batch_bytes(const gw_recipe *recipe, size_t seeds, size_t nodes, size_t edges);
+
+/* A batch with its counts set and its arrays laid out but not filled. */
+gw_status gw_pool_take(gw_pool *pool, const gw_recipe *recipe, size_t seeds, size_t nodes,
+                       size_t edges, gw_batch **out, gw_error *err);
+
+static inline gw_pooled_batch *gw_pooled(gw_batch *batch) {
+    return (gw_pooled_batch *)batch;
+}

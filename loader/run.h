@@ -1,0 +1,52 @@
+/* The making of an epoch's batches, from some batch on, by the library's threads. */
+#pragma once
+
+#include "loader/queue.h"
+#include "loader/replay.h"
+
+typedef struct {
+    _Atomic double sampling, gathering, idle; /* seconds */
+    gw_read_counters topology, rows, lone; /* by the sampler, the window and the assembler */
+    atomic_size_t scratch_read, scratch_written;
+    atomic_size_t hot_bytes, window_bytes, window_batches;
+} gw_counters;
+
+typedef struct gw_run gw_run;
+struct gw_run {
+    const gw_recipe *recipe;
+    const gw_demand *demand;
+    const gw_loader_plan *plan;
+    gw_seeds *seeds;
+    gw_ledger *ledger;
+    gw_lease *lease;
+    gw_replay *replay; /* NULL unless batches are to be kept */
+    gw_counters *counters;
+    int64_t epoch, first;
+    int64_t sampled_epoch; /* the epoch whose batches these are: 0 when replaying */
+    gw_task task;
+    gw_queue queue;
+    pthread_t thread;
+};
+
+/* The two ways to make batches. Each returns when all are queued, or the run has failed. */
+void gw_run_in_memory(gw_run *run);
+void gw_run_swept(gw_run *run);
+
+/* Stops the whole run. The first cause is the one reported. */
+static inline void gw_run_fail(gw_run *run, const gw_error *cause) {
+    gw_queue_close(&run->queue, cause);
+    run->task.canceled = true;
+}
+
+static inline void gw_run_deliver(gw_run *run, gw_batch *batch) {
+    batch->epoch = run->epoch;
+    gw_seeds_fill_input_id(run->seeds, batch);
+    gw_queue_put(&run->queue, batch);
+}
+
+/* Adds the time since *mark, over the threads that share the stage, to total, and moves the mark. */
+static inline void gw_run_lap(_Atomic double *total, double *mark, int threads) {
+    double now = gw_now();
+    *total += (now - *mark) / threads;
+    *mark = now;
+}

@@ -1,0 +1,271 @@
+/* The store does not fit in memory. Three threads work in a line:
+ *
+ *   sampler -> window -> assembler -> the caller's queue
+ *
+ * The first batch goes ahead alone, straight to the assembler, so that it waits for no window. */
+#include <stdlib.h>
+
+#include "loader/assemble.h"
+#include "loader/run.h"
+#include "loader/window.h"
+
+typedef struct {
+    gw_run *run;
+    int64_t first; /* of the batches that are not replayed */
+    gw_channel sampled, swept;
+    gw_window window; /* set up by the sampler, from its first whole group */
+    gw_sweep *topology_sweep, *lone_sweep;
+    gw_buffer maps, group;
+    size_t group_count;
+    pthread_mutex_t lock; /* of the window's spool, against a stop */
+} line;
+
+static void stop(line *self, const gw_error *cause) {
+    gw_run_fail(self->run, cause);
+    gw_channel_close(&self->sampled);
+    gw_channel_close(&self->swept);
+    pthread_mutex_lock(&self->lock);
+    if (self->window.spool)
+        gw_spool_cancel(self->window.spool);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static gw_status create_sweep(const gw_run *run, gw_read_counters *counters, gw_sweep **out,
+                              gw_error *err) {
+    gw_sweep_options options = {gw_store_reads_directly(run->recipe->store), run->plan->sweep_bytes,
+                                &run->task, counters};
+    return gw_sweep_create(options, out, err);
+}
+
+/* ---- The sampler ---- */
+
+static gw_status choose_hot_rows(line *self, gw_error *err) {
+    gw_run *run = self->run;
+    const gw_table *table = &run->recipe->nodes;
+    GW_SCOPED(gw_buffer) space = {0};
+    GW_TRY(gw_buffer_zeros(&space, table->rows, 1, err));
+    uint8_t *counts = space.data;
+    uint64_t rows_by_count[256] = {0};
+    for (size_t j = 0; j < self->group_count; j++) {
+        const gw_subgraph *subgraph = &((gw_job **)self->group.data)[j]->subgraph;
+        for (size_t i = 0; i < subgraph->shape.nodes; i++) {
+            uint8_t *count = &counts[((const uint32_t *)subgraph->slots.data)[i]];
+            *count = (uint8_t)gw_min(*count + 1U, UINT8_MAX);
+        }
+    }
+    for (size_t row = 0; row < table->rows; row++)
+        rows_by_count[counts[row]]++;
+    gw_hot_plan chosen = gw_plan_hot_rows(table, run->demand, rows_by_count, run->plan->row_memory,
+                                          run->lease->scratch);
+    if (chosen.count == 0)
+        return GW_OK;
+    GW_TRY(gw_hot_rows_create(table, counts, chosen.threshold, chosen.ties, &run->lease->hot, err));
+    run->lease->hot->evidence = (int64_t)self->group_count;
+    run->lease->hot->miss_rate = chosen.miss_rate;
+    return GW_OK;
+}
+
+static gw_status plan_window(line *self, gw_error *err) {
+    gw_run *run = self->run;
+    gw_window *window = &self->window;
+    size_t memory = run->plan->row_memory;
+    if (!run->lease->hot && self->group_count > 1 && window->table->rows <= memory / 2)
+        GW_TRY(choose_hot_rows(self, err));
+    gw_hot_rows *hot = window->hot = run->lease->hot;
+    size_t hot_bytes = hot ? gw_hot_rows_bytes(window->table, hot->members.count) : 0;
+    memory -= run->lease->shares_hot_rows ? 0 : hot_bytes;
+    if (memory > 0)
+        window->plan = gw_plan_window(window->table, run->demand, hot ? hot->miss_rate : 1, memory,
+                                      run->lease->scratch);
+    run->counters->hot_bytes = hot_bytes;
+    run->counters->window_bytes = memory;
+    run->counters->window_batches = window->plan.riders;
+    if (window->plan.riders == 0)
+        return GW_OK;
+    gw_spool_options options = window->plan.spool;
+    options.directory = run->recipe->store->scratch;
+    options.read_bytes = &run->counters->scratch_read;
+    options.written_bytes = &run->counters->scratch_written;
+    pthread_mutex_lock(&self->lock);
+    gw_status status = gw_task_check(&run->task, err);
+    if (status == GW_OK)
+        status = gw_spool_create(options, &window->spool, err);
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+static gw_status list_rows(void *context, size_t item, int thread, gw_error *err) {
+    (void)thread;
+    line *self = context;
+    gw_job *job = ((gw_job **)self->group.data)[item];
+    gw_hop_free(&job->hop);
+    gw_rider_free(&job->rider);
+    if (!self->window.spool)
+        return GW_OK;
+    return gw_hot_rows_list_misses(self->window.hot, job->subgraph.slots.data,
+                                   job->subgraph.shape.nodes, self->window.table->rows, &job->rider,
+                                   err);
+}
+
+static gw_status sample_group(line *self, int64_t first, size_t count, gw_error *err) {
+    gw_run *run = self->run;
+    gw_job **jobs = self->group.data;
+    for (size_t j = 0; j < count; j++) {
+        if (!(jobs[j] = gw_new(1, sizeof(gw_job), err)))
+            return GW_ENOMEM;
+        self->group_count++;
+        GW_TRY(gw_seeds_start_job(run->seeds, run->recipe, first + (int64_t)j, jobs[j], err));
+    }
+    gw_job_group group = {run->recipe, &run->task, self->maps.data, self->topology_sweep, jobs, count};
+    GW_TRY(gw_job_group_sample(group, err));
+    if (first == self->first + 1)
+        GW_TRY(plan_window(self, err));
+    gw_loop loop = {.count = count, .work = list_rows, .context = self};
+    GW_TRY(gw_task_loop(&run->task, loop, err));
+    for (size_t j = 0; j < count; j++)
+        gw_channel_push(first == self->first ? &self->swept : &self->sampled, jobs[j]);
+    self->group_count = 0;
+    return GW_OK;
+}
+
+static gw_status sample_epoch(line *self, gw_error *err) {
+    gw_run *run = self->run;
+    size_t most = run->plan->group;
+    GW_TRY(create_sweep(run, &run->counters->topology, &self->topology_sweep, err));
+    GW_TRY(gw_buffer_reserve(&self->group, most, sizeof(void *), err));
+    for (int64_t first = self->first; first < run->seeds->batches;) {
+        /* Groups of equal size, since a small last one would cost a whole sweep. */
+        size_t left = (size_t)(run->seeds->batches - first);
+        size_t count = first == self->first ? 1 : gw_ceil_div(left, gw_ceil_div(left, most));
+        gw_channel_await_length(&self->sampled, most / 4);
+        double mark = gw_now() - run->counters->topology.seconds;
+        GW_TRY(sample_group(self, first, count, err));
+        mark += run->counters->topology.seconds;
+        gw_run_lap(&run->counters->sampling, &mark, 1);
+        first += (int64_t)count;
+    }
+    return GW_OK;
+}
+
+static void *run_sampler(void *argument) {
+    line *self = argument;
+    gw_error error;
+    if (sample_epoch(self, &error) != GW_OK)
+        stop(self, &error);
+    gw_channel_close(&self->sampled);
+    return NULL;
+}
+
+/* ---- The window ---- */
+
+static gw_status sweep_epoch(line *self, gw_error *err) {
+    gw_window *window = &self->window;
+    if (!gw_channel_peek(&self->sampled))
+        return GW_OK;
+    gw_channel_await_length(&self->swept, 0); /* The first batch has the disk to itself. */
+    GW_TRY(create_sweep(self->run, &self->run->counters->rows, &window->sweep, err));
+    return gw_window_run(window, err);
+}
+
+static void *run_window(void *argument) {
+    line *self = argument;
+    gw_error error;
+    if (sweep_epoch(self, &error) != GW_OK)
+        stop(self, &error);
+    return NULL;
+}
+
+/* ---- The assembler ---- */
+
+static gw_status assemble_next(line *self, gw_assembler *assembler, gw_job *job, gw_batch **batch,
+                               gw_error *err) {
+    gw_run *run = self->run;
+    if (job->number > self->first)
+        assembler->hot = self->window.hot;
+    GW_TRY(gw_assemble(assembler, job, batch, err));
+    gw_job_destroy(gw_channel_pop(&self->swept));
+    gw_status status = run->replay ? gw_replay_save(run->replay, run->ledger, *batch,
+                                                    &run->counters->scratch_written, err)
+                                   : GW_OK;
+    if (status != GW_OK)
+        gw_batch_release(*batch);
+    return status;
+}
+
+static gw_status assemble_epoch(line *self, gw_assembler *assembler, gw_error *err) {
+    gw_run *run = self->run;
+    gw_counters *counters = run->counters;
+    GW_TRY(create_sweep(run, &counters->lone, &self->lone_sweep, err));
+    assembler->sweep = self->lone_sweep;
+    for (int64_t number = run->first; number < run->seeds->batches; number++) {
+        gw_batch *batch;
+        double mark = gw_now();
+        GW_TRY(gw_queue_await_turn(&run->queue, number, err));
+        gw_run_lap(&counters->idle, &mark, 1);
+        if (number < self->first) {
+            GW_TRY(gw_replay_load(run->replay, run->queue.pool, run->recipe, number, &batch, err));
+            counters->scratch_read += gw_pooled(batch)->used_bytes;
+            gw_run_lap(&counters->lone.seconds, &mark, 1);
+        } else {
+            gw_job *job = gw_channel_peek(&self->swept);
+            if (!job)
+                return gw_fail_canceled(err);
+            mark = gw_now() - counters->lone.seconds;
+            GW_TRY(assemble_next(self, assembler, job, &batch, err));
+            mark += counters->lone.seconds;
+            gw_run_lap(&counters->gathering, &mark, 1);
+        }
+        gw_run_deliver(run, batch);
+    }
+    return GW_OK;
+}
+
+static gw_status run_line(line *self, pthread_t *threads, int *started, gw_error *err) {
+    gw_run *run = self->run;
+    GW_TRY(gw_buffer_zeros(&self->maps, (size_t)run->task.threads, sizeof(gw_node_map), err));
+    void *(*const mains[])(void *) = {run_sampler, run_window};
+    for (; *started < (int)GW_COUNT(mains); ++*started)
+        GW_TRY(gw_thread_start(&threads[*started], mains[*started], self, err));
+    GW_SCOPED(gw_assembler) assembler = {run->recipe, .pool = run->queue.pool};
+    gw_status status = GW_OK;
+#pragma omp parallel num_threads(run->recipe->store->info.threads)
+#pragma omp single
+    status = assemble_epoch(self, &assembler, err);
+    return status;
+}
+
+static void free_line(line *self) {
+    /* The sweeps first: reads may still be on their way. */
+    gw_sweep_destroy(self->topology_sweep);
+    gw_sweep_destroy(self->lone_sweep);
+    gw_sweep_destroy(self->window.sweep);
+    for (size_t j = 0; j < self->group_count; j++)
+        gw_job_destroy(((gw_job **)self->group.data)[j]);
+    gw_channel_free(&self->sampled);
+    gw_channel_free(&self->window.aboard);
+    gw_channel_free(&self->swept);
+    gw_spool_destroy(self->window.spool);
+    for (int thread = 0; self->maps.data && thread < self->run->task.threads; thread++)
+        gw_node_map_free((gw_node_map *)self->maps.data + thread);
+    gw_buffer_free(&self->maps);
+    gw_buffer_free(&self->group);
+}
+
+void gw_run_swept(gw_run *run) {
+    line self = {run, run->replay && run->replay->count > run->first ? run->replay->count : run->first,
+                 GW_CHANNEL, GW_CHANNEL, .lock = PTHREAD_MUTEX_INITIALIZER};
+    self.window = (gw_window){.table = &run->recipe->nodes,
+                              .batches = run->seeds->batches,
+                              .sampled = &self.sampled,
+                              .swept = &self.swept,
+                              .aboard = GW_CHANNEL};
+    run->task.threads = run->plan->workers;
+    pthread_t threads[2];
+    int started = 0;
+    gw_error error;
+    if (run_line(&self, threads, &started, &error) != GW_OK)
+        stop(&self, &error);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+    free_line(&self);
+}

@@ -1,0 +1,153 @@
+/* Sampling is bound by memory latency. So an edge is prefetched as soon as it is drawn, and read
+ * several nodes later, when its cache line has arrived. */
+#include "sampler/hop.h"
+
+#include <stdatomic.h>
+
+#include "base/vectors.h"
+#include "sampler/draw.h"
+
+enum { TASK_NODES = 4096, LAG_EDGES = 96 };
+
+gw_status gw_hop_begin(gw_hop *hop, gw_subgraph *subgraph, gw_error *err) {
+    hop->subgraph = subgraph;
+    hop->first = gw_subgraph_frontier(&subgraph->shape, subgraph->shape.hops);
+    hop->count = subgraph->shape.nodes - hop->first;
+    return gw_buffer_grow(&hop->ranges, hop->count, sizeof(gw_range), err);
+}
+
+gw_status gw_hop_count(gw_hop *hop, gw_error *err) {
+    gw_subgraph *subgraph = hop->subgraph;
+    gw_subgraph_shape *shape = &subgraph->shape;
+    GW_TRY(gw_buffer_grow(&subgraph->row_ends, shape->rows + hop->count + 1, sizeof(uint32_t), err));
+    uint32_t *row_ends = (uint32_t *)subgraph->row_ends.data + shape->rows;
+    const gw_range *ranges = hop->ranges.data;
+    uint64_t edges = shape->edges, stored = gw_csr_edges(hop->csr);
+    for (size_t i = 0; i < hop->count; i++) {
+        uint64_t degree = ranges[i].end - ranges[i].begin;
+        if (GW_UNLIKELY(ranges[i].end > stored || degree > gw_min(ranges[i].end, UINT32_MAX)))
+            return gw_fail(err, GW_EFORMAT,
+                           "%s: is damaged: slot %u has the edges from %" PRIu64 " to %" PRIu64,
+                           hop->csr->offsets.file.path, gw_hop_frontier(hop)[i], ranges[i].begin,
+                           ranges[i].end);
+        edges += gw_draw_count(degree, hop->fanout, hop->replace);
+        row_ends[i + 1] = (uint32_t)edges;
+    }
+    if (edges + shape->nodes >= INT32_MAX)
+        return gw_fail(err, GW_ERANGE, "a batch of %" PRIu64 " edges is past the limit of 2^31 "
+                       "nodes and edges; use fewer seeds or smaller fan-outs", edges);
+    hop->row_ends = row_ends;
+    shape->rows += hop->count;
+    shape->edges = edges;
+    if (shape->edge_id_bytes)
+        GW_TRY(gw_buffer_grow(&subgraph->edge_ids, edges, shape->edge_id_bytes, err));
+    return gw_buffer_grow(&subgraph->sources, edges, sizeof(uint32_t), err);
+}
+
+/* fanout is a constant where it is a common one, which unrolls the draws. */
+GW_SPECIALISED void draw_row(const gw_hop *hop, int64_t fanout, size_t i, uint32_t degree,
+                             uint32_t count, uint32_t *set, uint32_t *picks) {
+    gw_random random = gw_random_branch(hop->random, hop->first + i);
+    if (hop->replace && fanout >= 0)
+        for (uint32_t j = 0; j < count; j++)
+            picks[j] = (uint32_t)gw_random_below(&random, degree);
+    else if (count < degree)
+        gw_draw_distinct(&random, degree, (uint32_t)fanout, set, picks);
+    else
+        for (uint32_t j = 0; j < count; j++)
+            picks[j] = j;
+}
+
+static inline void read_row(const gw_hop *hop, size_t id_bytes, size_t i) {
+    uint64_t begin = ((const gw_range *)hop->ranges.data)[i].begin;
+    const uint32_t *neighbors = hop->csr->neighbors.array.data;
+    const void *ids = hop->csr->edge_ids.array.data;
+    uint32_t *sources = hop->subgraph->sources.data;
+    void *edge_ids = hop->subgraph->edge_ids.data;
+    for (size_t e = hop->row_ends[i], end = hop->row_ends[i + 1]; e < end; e++) {
+        uint64_t position = begin + sources[e];
+        sources[e] = neighbors[position];
+        if (id_bytes == 4)
+            ((uint32_t *)edge_ids)[e] = ((const uint32_t *)ids)[position];
+        else if (id_bytes == 8)
+            ((uint64_t *)edge_ids)[e] = ((const uint64_t *)ids)[position];
+    }
+}
+
+GW_SPECIALISED void sample_rows(const gw_hop *given, int64_t fanout, bool read, size_t first,
+                                size_t end, uint32_t *set) {
+    const gw_hop hop = *given; /* A copy cannot alias the stores below. */
+    const gw_range *ranges = hop.ranges.data;
+    const uint32_t *neighbors = hop.csr->neighbors.array.data;
+    const char *ids = hop.csr->edge_ids.array.data;
+    size_t id_bytes = hop.subgraph->shape.edge_id_bytes;
+    size_t lag = fanout > 0 ? gw_ceil_div(LAG_EDGES, (uint64_t)fanout) : 8;
+    for (size_t i = first; i < end + lag; i++) {
+        if (i < end) {
+            uint32_t *picks = (uint32_t *)hop.subgraph->sources.data + hop.row_ends[i];
+            uint32_t count = hop.row_ends[i + 1] - hop.row_ends[i];
+            uint64_t begin = ranges[i].begin;
+            draw_row(&hop, fanout, i, (uint32_t)(ranges[i].end - begin), count, set, picks);
+            for (uint32_t j = 0; read && j < gw_min(count, LAG_EDGES); j++) {
+                __builtin_prefetch(&neighbors[begin + picks[j]]);
+                if (id_bytes)
+                    __builtin_prefetch(ids + (begin + picks[j]) * id_bytes);
+            }
+        }
+        if (read && i >= first + lag)
+            read_row(&hop, id_bytes, i - lag);
+    }
+}
+
+static bool sample_piece(const gw_hop *hop, bool read, size_t first, size_t end) {
+    GW_SCOPED(gw_buffer) set = {0};
+    size_t set_size = gw_draw_set_size(gw_min(hop->fanout < 0 ? 0 : (uint64_t)hop->fanout,
+                                              hop->row_ends[end] - hop->row_ends[first]));
+    if (set_size && gw_buffer_reserve(&set, set_size, sizeof(uint32_t), NULL) != GW_OK)
+        return false;
+    if (hop->fanout == 5)
+        sample_rows(hop, 5, read, first, end, NULL);
+    else if (hop->fanout == 10)
+        sample_rows(hop, 10, read, first, end, NULL);
+    else
+        sample_rows(hop, hop->fanout, read, first, end, set.data);
+    return true;
+}
+
+static gw_status sample_frontier(const gw_hop *hop, bool read, gw_error *err) {
+    atomic_bool failed = false;
+#pragma omp taskloop num_tasks(32) shared(failed) if (hop->count > TASK_NODES)
+    for (size_t first = 0; first < hop->count; first += TASK_NODES)
+        if (!sample_piece(hop, read, first, gw_min(first + TASK_NODES, hop->count)))
+            failed = true;
+    return failed ? gw_fail(err, GW_ENOMEM, "no memory to draw %" PRId64 " edges", hop->fanout)
+                  : GW_OK;
+}
+
+gw_status gw_hop_draw(const gw_hop *hop, gw_error *err) {
+    return sample_frontier(hop, false, err);
+}
+
+gw_status gw_hop_read(const gw_hop *hop, gw_error *err) {
+    return sample_frontier(hop, true, err);
+}
+
+gw_status gw_hop_finish(const gw_hop *hop, gw_node_map *map, gw_error *err) {
+    gw_subgraph *subgraph = hop->subgraph;
+    gw_subgraph_shape *shape = &subgraph->shape;
+    uint32_t *sources = (uint32_t *)subgraph->sources.data + hop->row_ends[0];
+    size_t count = shape->edges - hop->row_ends[0];
+    if (count > 0 && gw_largest(sources, count) >= hop->num_sources)
+        return gw_fail(err, GW_EFORMAT, "%s: is damaged: it names slot %u of %" PRIu64,
+                       hop->csr->neighbors.file.path, gw_largest(sources, count), hop->num_sources);
+    size_t room = shape->nodes + gw_min(count, hop->num_sources) + 1;
+    GW_TRY(gw_buffer_grow(&subgraph->slots, room, sizeof(uint32_t), err));
+    GW_TRY(gw_node_map_relabel(map, hop->num_sources, subgraph->slots.data, &shape->nodes, sources,
+                               count, err));
+    shape->node_ends[++shape->hops] = (uint32_t)shape->nodes;
+    return GW_OK;
+}
+
+void gw_hop_free(gw_hop *hop) {
+    gw_buffer_free(&hop->ranges);
+}
