@@ -1,5 +1,6 @@
-/* Sampling is bound by memory latency. So an edge is prefetched as soon as it is drawn, and read
- * several nodes later, when its cache line has arrived. */
+/* Sampling is bound by memory latency. So nodes pass through three stages, a block apart: their
+ * edges are drawn, then prefetched, then read. The first edge of each row is prefetched in a tight
+ * loop of its own: it misses the TLB, and only there do those page walks overlap. */
 #include "sampler/hop.h"
 
 #include <stdatomic.h>
@@ -7,7 +8,7 @@
 #include "base/vectors.h"
 #include "sampler/draw.h"
 
-enum { TASK_NODES = 4096, LAG_EDGES = 96 };
+enum { TASK_NODES = 4096, BLOCK_NODES = 24, MAX_PREFETCHES = 32 };
 
 gw_status gw_hop_begin(gw_hop *hop, gw_subgraph *subgraph, gw_error *err) {
     hop->subgraph = subgraph;
@@ -74,28 +75,37 @@ static inline void read_row(const gw_hop *hop, size_t id_bytes, size_t i) {
     }
 }
 
+/* Prefetches up to most of a row's picks, from the one with this number. */
+GW_SPECIALISED void prefetch_picks(const gw_hop *hop, size_t id_bytes, size_t i, size_t from,
+                                   size_t most) {
+    uint64_t begin = ((const gw_range *)hop->ranges.data)[i].begin;
+    const uint32_t *picks = hop->subgraph->sources.data;
+    size_t first = hop->row_ends[i] + from, end = gw_min(hop->row_ends[i + 1], first + most);
+    for (size_t e = first; e < end; e++) {
+        __builtin_prefetch((const uint32_t *)hop->csr->neighbors.array.data + begin + picks[e]);
+        if (id_bytes)
+            __builtin_prefetch((const char *)hop->csr->edge_ids.array.data + (begin + picks[e]) * id_bytes);
+    }
+}
+
 GW_SPECIALISED void sample_rows(const gw_hop *given, int64_t fanout, bool read, size_t first,
                                 size_t end, uint32_t *set) {
     const gw_hop hop = *given; /* A copy cannot alias the stores below. */
     const gw_range *ranges = hop.ranges.data;
-    const uint32_t *neighbors = hop.csr->neighbors.array.data;
-    const char *ids = hop.csr->edge_ids.array.data;
     size_t id_bytes = hop.subgraph->shape.edge_id_bytes;
-    size_t lag = fanout > 0 ? gw_ceil_div(LAG_EDGES, (uint64_t)fanout) : 8;
-    for (size_t i = first; i < end + lag; i++) {
-        if (i < end) {
-            uint32_t *picks = (uint32_t *)hop.subgraph->sources.data + hop.row_ends[i];
-            uint32_t count = hop.row_ends[i + 1] - hop.row_ends[i];
-            uint64_t begin = ranges[i].begin;
-            draw_row(&hop, fanout, i, (uint32_t)(ranges[i].end - begin), count, set, picks);
-            for (uint32_t j = 0; read && j < gw_min(count, LAG_EDGES); j++) {
-                __builtin_prefetch(&neighbors[begin + picks[j]]);
-                if (id_bytes)
-                    __builtin_prefetch(ids + (begin + picks[j]) * id_bytes);
-            }
+    for (size_t block = first; block < end + 2 * BLOCK_NODES; block += BLOCK_NODES) {
+        for (size_t i = block; i < block + BLOCK_NODES; i++) {
+            if (i < end)
+                draw_row(&hop, fanout, i, (uint32_t)(ranges[i].end - ranges[i].begin),
+                         hop.row_ends[i + 1] - hop.row_ends[i], set,
+                         (uint32_t *)hop.subgraph->sources.data + hop.row_ends[i]);
+            if (read && i - BLOCK_NODES - first < end - first)
+                prefetch_picks(&hop, id_bytes, i - BLOCK_NODES, 1, MAX_PREFETCHES);
+            if (read && i - 2 * BLOCK_NODES - first < end - first)
+                read_row(&hop, id_bytes, i - 2 * BLOCK_NODES);
         }
-        if (read && i >= first + lag)
-            read_row(&hop, id_bytes, i - lag);
+        for (size_t i = block; read && i < gw_min(block + BLOCK_NODES, end); i++)
+            prefetch_picks(&hop, id_bytes, i, 0, 1);
     }
 }
 
