@@ -40,7 +40,7 @@ gw_status gw_buffer_reserve(gw_buffer *buffer, size_t count, size_t item_bytes, 
         return GW_OK;
     size_t alignment = bytes >= GW_BUFFER_PAGED ? (size_t)getpagesize() : 64;
     /* The kernel aligns only whole numbers of huge pages to a huge page. */
-    bytes = gw_round_up(gw_max(bytes, 1), bytes >= 16 * HUGE_PAGE ? HUGE_PAGE : alignment);
+    bytes = gw_round_up(gw_max(bytes, 1), bytes >= 4 * HUGE_PAGE ? HUGE_PAGE : alignment);
     void *data = is_mapped(bytes) ? resize_mapping(buffer, bytes) : aligned_alloc(alignment, bytes);
     if (!data)
         return no_memory(count, item_bytes, err);

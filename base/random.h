@@ -38,6 +38,23 @@ static inline uint64_t gw_random_below(gw_random *random, uint64_t bound) {
     return (uint64_t)(product >> 64);
 }
 
+/* Several such draws for the price of one, below first, first + 1 and so on (Brackett-Rozinsky and
+ * Lemire, 2024). The product of the bounds must fit in 64 bits. */
+static inline __attribute__((always_inline)) void
+gw_random_below_each(gw_random *random, uint64_t first, uint32_t count, uint32_t *draws) {
+    for (;;) {
+        uint64_t rest = gw_random_next(random), bound = 1;
+        for (uint32_t i = 0; i < count; i++) {
+            unsigned __int128 product = (unsigned __int128)rest * (first + i);
+            draws[i] = (uint32_t)(product >> 64);
+            rest = (uint64_t)product;
+            bound *= first + i;
+        }
+        if (__builtin_expect(rest >= bound, 1) || rest >= -bound % bound)
+            return;
+    }
+}
+
 /* Uniform in [0, 1). */
 static inline double gw_random_unit(gw_random *random) {
     return (double)(int64_t)(gw_random_next(random) >> 11) * 0x1p-53;

@@ -7,12 +7,13 @@
 #include <emmintrin.h>
 #endif
 
-enum { LINES_AHEAD = 64 };
+enum { LINES_AHEAD = 128 };
 #define TASK_BYTES GW_MIB
 #define STREAM_FROM (16 * GW_MIB)
 
 static inline void stream_row(char *out, const char *row, size_t width) {
 #ifdef __SSE2__
+#pragma GCC unroll 8
     for (size_t i = 0; i < width; i += 16)
         _mm_stream_si128((__m128i *)(out + i), _mm_loadu_si128((const __m128i *)(row + i)));
 #else

@@ -42,6 +42,7 @@ enum { GW_CACHE_LINE = 64, GW_MAX_PREFETCH = 1024 };
 
 static inline void gw_prefetch_row(const char *row, size_t width) {
     size_t bytes = gw_min(width, GW_MAX_PREFETCH);
+#pragma GCC unroll 8
     for (size_t at = 0; at < bytes; at += GW_CACHE_LINE)
         __builtin_prefetch(row + at);
     if (width > 8)

@@ -34,11 +34,18 @@ static inline bool gw_draw_set_add(uint32_t *set, size_t size, uint32_t pick) {
  * more each time, and take that newest one if the draw is already taken. */
 GW_SPECIALISED void gw_draw_distinct(gw_random *random, uint32_t degree, uint32_t count,
                                      uint32_t *set, uint32_t *picks) {
+    enum { TOGETHER = 5, MAX_DEGREE_TOGETHER = 1 << 64 / TOGETHER };
+    uint32_t first = degree - count + 1, drawn = 0;
+    for (; degree <= MAX_DEGREE_TOGETHER && drawn + TOGETHER <= count; drawn += TOGETHER)
+        gw_random_below_each(random, first + drawn, TOGETHER, picks + drawn);
+    for (; drawn < count; drawn++)
+        picks[drawn] = (uint32_t)gw_random_below(random, first + drawn);
     size_t set_size = gw_draw_set_size(count);
     if (set_size)
         memset(set, 0xff, set_size * sizeof *set);
+#pragma GCC unroll 10
     for (uint32_t i = 0, newest = degree - count; i < count; i++, newest++) {
-        uint32_t pick = (uint32_t)gw_random_below(random, (uint64_t)newest + 1);
+        uint32_t pick = picks[i];
         bool taken = false;
         if (!set_size)
 #pragma GCC unroll 16

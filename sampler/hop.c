@@ -8,7 +8,7 @@
 #include "base/vectors.h"
 #include "sampler/draw.h"
 
-enum { TASK_NODES = 4096, BLOCK_NODES = 24, MAX_PREFETCHES = 32 };
+enum { TASK_NODES = 4096, BLOCK_NODES = 32, MAX_PREFETCHES = 32 };
 
 gw_status gw_hop_begin(gw_hop *hop, gw_subgraph *subgraph, gw_error *err) {
     hop->subgraph = subgraph;
@@ -59,54 +59,78 @@ GW_SPECIALISED void draw_row(const gw_hop *hop, int64_t fanout, size_t i, uint32
             picks[j] = j;
 }
 
-static inline void read_row(const gw_hop *hop, size_t id_bytes, size_t i) {
-    uint64_t begin = ((const gw_range *)hop->ranges.data)[i].begin;
-    const uint32_t *neighbors = hop->csr->neighbors.array.data;
-    const void *ids = hop->csr->edge_ids.array.data;
-    uint32_t *sources = hop->subgraph->sources.data;
-    void *edge_ids = hop->subgraph->edge_ids.data;
-    for (size_t e = hop->row_ends[i], end = hop->row_ends[i + 1]; e < end; e++) {
-        uint64_t position = begin + sources[e];
-        sources[e] = neighbors[position];
-        if (id_bytes == 4)
-            ((uint32_t *)edge_ids)[e] = ((const uint32_t *)ids)[position];
-        else if (id_bytes == 8)
-            ((uint64_t *)edge_ids)[e] = ((const uint64_t *)ids)[position];
-    }
-}
+/* The arrays of a hop, in locals that no store can alias. */
+typedef struct {
+    const gw_range *ranges;
+    const uint32_t *row_ends, *neighbors;
+    const char *stored_ids;
+    uint32_t *sources;
+    char *edge_ids;
+} arrays;
 
-/* Prefetches up to most of a row's picks, from the one with this number. */
-GW_SPECIALISED void prefetch_picks(const gw_hop *hop, size_t id_bytes, size_t i, size_t from,
-                                   size_t most) {
-    uint64_t begin = ((const gw_range *)hop->ranges.data)[i].begin;
-    const uint32_t *picks = hop->subgraph->sources.data;
-    size_t first = hop->row_ends[i] + from, end = gw_min(hop->row_ends[i + 1], first + most);
-    for (size_t e = first; e < end; e++) {
-        __builtin_prefetch((const uint32_t *)hop->csr->neighbors.array.data + begin + picks[e]);
+GW_SPECIALISED void prefetch_edges(arrays at, size_t id_bytes, size_t i, size_t first, size_t count) {
+    for (size_t e = first; e < first + count; e++) {
+        uint64_t position = at.ranges[i].begin + at.sources[e];
+        __builtin_prefetch(&at.neighbors[position]);
         if (id_bytes)
-            __builtin_prefetch((const char *)hop->csr->edge_ids.array.data + (begin + picks[e]) * id_bytes);
+            __builtin_prefetch(at.stored_ids + position * id_bytes);
     }
 }
 
-GW_SPECIALISED void sample_rows(const gw_hop *given, int64_t fanout, bool read, size_t first,
-                                size_t end, uint32_t *set) {
-    const gw_hop hop = *given; /* A copy cannot alias the stores below. */
-    const gw_range *ranges = hop.ranges.data;
-    size_t id_bytes = hop.subgraph->shape.edge_id_bytes;
+GW_SPECIALISED void read_edges(arrays at, size_t id_bytes, size_t i, size_t count) {
+    uint64_t begin = at.ranges[i].begin;
+    for (size_t e = at.row_ends[i], end = e + count; e < end; e++) {
+        uint64_t position = begin + at.sources[e];
+        at.sources[e] = at.neighbors[position];
+        if (id_bytes == sizeof(uint32_t))
+            memcpy(at.edge_ids + e * id_bytes, at.stored_ids + position * id_bytes, sizeof(uint32_t));
+        else if (id_bytes)
+            memcpy(at.edge_ids + e * id_bytes, at.stored_ids + position * id_bytes, sizeof(uint64_t));
+    }
+}
+
+static inline uint32_t edges_of(arrays at, size_t i) {
+    return at.row_ends[i + 1] - at.row_ends[i];
+}
+
+GW_SPECIALISED void sample_rows(const gw_hop *hop, int64_t fanout, size_t id_bytes, bool read,
+                                size_t first, size_t end, uint32_t *set) {
+    const gw_csr *csr = hop->csr;
+    arrays at = {hop->ranges.data, hop->row_ends, csr->neighbors.array.data, csr->edge_ids.array.data,
+                 hop->subgraph->sources.data, hop->subgraph->edge_ids.data};
+    /* A full row takes the branch whose count may be a constant. */
+    size_t full = __builtin_constant_p(fanout) ? (size_t)fanout : SIZE_MAX;
     for (size_t block = first; block < end + 2 * BLOCK_NODES; block += BLOCK_NODES) {
         for (size_t i = block; i < block + BLOCK_NODES; i++) {
             if (i < end)
-                draw_row(&hop, fanout, i, (uint32_t)(ranges[i].end - ranges[i].begin),
-                         hop.row_ends[i + 1] - hop.row_ends[i], set,
-                         (uint32_t *)hop.subgraph->sources.data + hop.row_ends[i]);
-            if (read && i - BLOCK_NODES - first < end - first)
-                prefetch_picks(&hop, id_bytes, i - BLOCK_NODES, 1, MAX_PREFETCHES);
-            if (read && i - 2 * BLOCK_NODES - first < end - first)
-                read_row(&hop, id_bytes, i - 2 * BLOCK_NODES);
+                draw_row(hop, fanout, i, (uint32_t)(at.ranges[i].end - at.ranges[i].begin),
+                         edges_of(at, i), set, at.sources + at.row_ends[i]);
+            size_t drawn = i - BLOCK_NODES, fetched = drawn - BLOCK_NODES;
+            if (read && drawn >= first && drawn < end) {
+                if (edges_of(at, drawn) == full)
+                    prefetch_edges(at, id_bytes, drawn, at.row_ends[drawn] + 1, full - 1);
+                else
+                    prefetch_edges(at, id_bytes, drawn, at.row_ends[drawn], gw_min(edges_of(at, drawn), MAX_PREFETCHES));
+            }
+            if (read && fetched >= first && fetched < end) {
+                if (edges_of(at, fetched) == full)
+                    read_edges(at, id_bytes, fetched, full);
+                else
+                    read_edges(at, id_bytes, fetched, edges_of(at, fetched));
+            }
         }
         for (size_t i = block; read && i < gw_min(block + BLOCK_NODES, end); i++)
-            prefetch_picks(&hop, id_bytes, i, 0, 1);
+            prefetch_edges(at, id_bytes, i, at.row_ends[i], edges_of(at, i) > 0);
     }
+}
+
+GW_SPECIALISED void sample_with_fanout(const gw_hop *hop, int64_t fanout, bool read, size_t first,
+                                       size_t end, uint32_t *set) {
+    size_t id_bytes = hop->subgraph->shape.edge_id_bytes;
+    if (read && id_bytes == 0)
+        sample_rows(hop, fanout, 0, true, first, end, set);
+    else
+        sample_rows(hop, fanout, id_bytes, read, first, end, set);
 }
 
 static bool sample_piece(const gw_hop *hop, bool read, size_t first, size_t end) {
@@ -116,11 +140,11 @@ static bool sample_piece(const gw_hop *hop, bool read, size_t first, size_t end)
     if (set_size && gw_buffer_reserve(&set, set_size, sizeof(uint32_t), NULL) != GW_OK)
         return false;
     if (hop->fanout == 5)
-        sample_rows(hop, 5, read, first, end, NULL);
+        sample_with_fanout(hop, 5, read, first, end, NULL);
     else if (hop->fanout == 10)
-        sample_rows(hop, 10, read, first, end, NULL);
+        sample_with_fanout(hop, 10, read, first, end, NULL);
     else
-        sample_rows(hop, hop->fanout, read, first, end, set.data);
+        sample_with_fanout(hop, hop->fanout, read, first, end, set.data);
     return true;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 
-enum { AHEAD = 48 };
+enum { AHEAD = 128 };
 
 typedef struct {
     uint32_t value, slot;
