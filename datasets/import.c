@@ -1,5 +1,6 @@
 /* Import, in order: check the inputs, settle the nodes, write the splits, lay the nodes out, sort
  * the edges, reorder the tensors, publish. What can be refused quickly is refused first. */
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +52,11 @@ static gw_status check_options(const gw_import_options *options, gw_error *err) 
             if (strcmp(options->tensors[t].name, batch_fields[f]) == 0)
                 return gw_fail(err, GW_EINVAL, "'%s' cannot name a tensor: batches have a field of "
                                "that name", batch_fields[f]);
+    for (size_t c = 0; c < options->num_class_names; c++) {
+        json_auto_t *text = json_string(options->class_names[c]);
+        if (!text)
+            return gw_fail(err, GW_EINVAL, "the name of class %zu is not UTF-8 text", c);
+    }
     if (options->num_nodes < 0 || options->parts < 0)
         return gw_fail(err, GW_EINVAL, "the numbers of nodes (%" PRId64 ") and parts (%" PRId64
                        ") cannot be negative", options->num_nodes, options->parts);
@@ -156,7 +162,12 @@ static gw_status start_manifest(importing *job, gw_error *err) {
     *manifest->edge_types = (gw_edge_type){.name = "edge"};
     job->nodes->tensors.items = gw_new(job->options->num_tensors, sizeof(gw_named_array), err);
     job->nodes->splits.items = gw_new(job->options->num_splits, sizeof(gw_named_array), err);
-    return job->nodes->tensors.items && job->nodes->splits.items ? GW_OK : GW_ENOMEM;
+    job->nodes->class_names = gw_new(job->options->num_class_names, sizeof(char *), err);
+    if (!job->nodes->tensors.items || !job->nodes->splits.items || !job->nodes->class_names)
+        return GW_ENOMEM;
+    for (size_t c = 0; c < job->options->num_class_names; c++)
+        GW_TRY(gw_node_type_add_class(job->nodes, job->options->class_names[c], err));
+    return GW_OK;
 }
 
 /* Files are numbered, since names that differ only in case would collide on some file systems. */

@@ -1,8 +1,5 @@
 #include "graph/clusters.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 enum { MAX_ROUNDS = 24, CHUNK = 256 };
 
 typedef struct {
@@ -139,7 +136,6 @@ gw_status gw_clusters_find(const gw_sketch *sketch, uint32_t max_size, size_t ma
         size_t moved = 0;
         GW_TRY(gw_task_report(task, "clustering", job.round, MAX_ROUNDS, err));
         GW_TRY(run_round(&job, block, task, &moved, err));
-        if (getenv("GW_DEBUG")) fprintf(stderr, "round %d moved %zu clusters %zu t %.2f\n", job.round, moved, number_clusters(job.sizes, nodes, 1, false), gw_now());
         if (job.round > 0 && moved <= nodes / 100)
             break;
     }

@@ -137,6 +137,8 @@ typedef struct {
     size_t num_tensors;
     const gw_input *splits; /* node ids (text, .npy or array), or a boolean mask */
     size_t num_splits;
+    const char *const *class_names; /* optional: UTF-8, for the labels 0, 1, ... */
+    size_t num_class_names;
     gw_order order;
     int64_t parts; /* default: one for each 4,096 nodes */
     gw_resources resources;
@@ -209,6 +211,8 @@ typedef struct {
     size_t num_tensors;
     const gw_split *splits;
     size_t num_splits;
+    const char *const *class_names;
+    size_t num_class_names;
     size_t topology_bytes, total_bytes;
     size_t memory; /* the budget and threads in force */
     int threads;

@@ -9,6 +9,11 @@ bool gw_name_is_valid(const char *name) {
     return length > 0 && length <= GW_MAX_NAME && name[0] != '.' && strspn(name, allowed) == length;
 }
 
+gw_status gw_node_type_add_class(gw_node_type *type, const char *name, gw_error *err) {
+    char *copy = type->class_names[type->num_class_names++] = strdup(name);
+    return copy ? GW_OK : gw_fail(err, GW_ENOMEM, "no memory for a class name");
+}
+
 typedef struct {
     gw_array_visitor visit;
     void *context;
@@ -57,8 +62,12 @@ static gw_status close_array(gw_array_file *file, void *context, gw_error *err) 
 void gw_manifest_free(gw_manifest *manifest) {
     gw_manifest_visit(manifest, close_array, NULL, NULL);
     for (size_t t = 0; t < manifest->num_node_types; t++) {
-        free(manifest->node_types[t].tensors.items);
-        free(manifest->node_types[t].splits.items);
+        gw_node_type *type = &manifest->node_types[t];
+        free(type->tensors.items);
+        free(type->splits.items);
+        while (type->num_class_names > 0)
+            free(type->class_names[--type->num_class_names]);
+        free(type->class_names);
     }
     for (size_t t = 0; t < manifest->num_edge_types; t++)
         free(manifest->edge_types[t].tensors.items);

@@ -28,6 +28,8 @@ typedef struct {
     gw_array_file slot_ids; /* the same by slot; absent if ids or slots is */
     gw_named_arrays tensors; /* rows by slot */
     gw_named_arrays splits;  /* int64 indices */
+    char **class_names;
+    size_t num_class_names;
 } gw_node_type;
 
 typedef struct {
@@ -52,6 +54,9 @@ static inline bool gw_present(const gw_array_file *file) {
 /* Whether a tensor, split or type may be called this. */
 bool gw_name_is_valid(const char *name);
 
+/* Appends a copy to class_names, which must have room for it. */
+gw_status gw_node_type_add_class(gw_node_type *type, const char *name, gw_error *err);
+
 gw_status gw_manifest_write(const gw_manifest *manifest, const gw_file *directory, gw_error *err);
 
 /* Checks the manifest against itself, and opens none of its arrays. */
@@ -67,6 +72,7 @@ void gw_manifest_free(gw_manifest *manifest);
 /* ---- Shared by the reader and the writer ---- */
 
 #define GW_MANIFEST_FILE "manifest.json"
+#define GW_MAX_MANIFEST_BYTES (16 * GW_MIB)
 
 /* The file ends with the XXH3 hash of all that comes before this. */
 #define GW_MANIFEST_SEAL ",\n  \"checksum\": \"%016" PRIx64 "\"\n}\n"

@@ -8,7 +8,6 @@
 #include "base/dtype.h"
 #include "store/manifest.h"
 
-#define MAX_MANIFEST_BYTES (16 * GW_MIB)
 #define ANY_ROWS UINT64_MAX
 #define ONLY(dtype) (1U << (dtype))
 #define TENSOR 0U /* in place of a set of dtypes: any dtype, and rows of any shape */
@@ -107,6 +106,16 @@ static gw_status read_named(reading at, const json_t *object, const char *key, u
     return GW_OK;
 }
 
+static gw_status read_class_names(reading at, const json_t *object, gw_node_type *type) {
+    size_t count = 0;
+    GW_TRY(start_list(at, object, "class_names", sizeof(char *), &type->class_names, &count));
+    for (size_t i = 0; i < count; i++) {
+        const char *name = json_string_value(element(object, "class_names", i));
+        GW_TRY(name ? gw_node_type_add_class(type, name, at.err) : malformed(at, "class_names"));
+    }
+    return GW_OK;
+}
+
 static gw_status read_node_type(reading at, const json_t *object, gw_node_type *type) {
     int64_t count;
     GW_TRY(read_name(at, object, "name", type->name, sizeof type->name));
@@ -122,6 +131,7 @@ static gw_status read_node_type(reading at, const json_t *object, gw_node_type *
     GW_TRY(read_array(at, object, "bounds", ONLY(GW_U32), ANY_ROWS, &type->bounds));
     if (type->bounds.array.shape[0] < 2)
         return malformed(at, "bounds");
+    GW_TRY(read_class_names(at, object, type));
     GW_TRY(read_named(at, object, "tensors", TENSOR, rows, &type->tensors));
     return read_named(at, object, "splits", ONLY(GW_I64), ANY_ROWS, &type->splits);
 }
@@ -175,9 +185,9 @@ gw_status gw_manifest_read(gw_manifest *manifest, const gw_file *directory, gw_e
         return gw_fail(err, GW_EFORMAT, "%s: is not a store: it has no %s", directory->path,
                        GW_MANIFEST_FILE);
     GW_TRY(status);
-    if (file.size > MAX_MANIFEST_BYTES)
+    if (file.size > GW_MAX_MANIFEST_BYTES)
         return gw_fail(err, GW_EFORMAT, "%s: is larger than the limit of %s", file.path,
-                       gw_format_size(MAX_MANIFEST_BYTES).text);
+                       gw_format_size(GW_MAX_MANIFEST_BYTES).text);
     GW_TRY(gw_buffer_reserve(&text, file.size, 1, err));
     GW_TRY(gw_file_read(&file, 0, text.data, file.size, err));
     json_error_t syntax;

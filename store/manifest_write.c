@@ -41,11 +41,14 @@ static json_t *pack_named(gw_named_arrays arrays, bool splits) {
 }
 
 static json_t *pack_node_type(const gw_node_type *type) {
-    return json_pack("{ss sI so so so so so so so}", "name", type->name, "count",
+    json_t *class_names = json_array();
+    for (size_t i = 0; i < type->num_class_names; i++)
+        class_names = append(class_names, json_string(type->class_names[i]));
+    return json_pack("{ss sI so so so so so so so so}", "name", type->name, "count",
                      (json_int_t)type->count, "slots", pack_array(&type->slots), "indices",
                      pack_array(&type->indices), "bounds", pack_array(&type->bounds), "ids",
                      pack_array(&type->ids), "slot_ids", pack_array(&type->slot_ids), "tensors",
-                     pack_named(type->tensors, false), "splits", pack_named(type->splits, true));
+                     pack_named(type->tensors, false), "splits", pack_named(type->splits, true), "class_names", class_names);
 }
 
 static json_t *pack_edge_type(const gw_edge_type *type) {
@@ -65,6 +68,9 @@ static json_t *pack_edge_type(const gw_edge_type *type) {
 
 static gw_status write_sealed(const json_t *root, const gw_file *directory, gw_error *err) {
     size_t length = root ? json_dumpb(root, NULL, 0, JSON_INDENT(2)) : 0;
+    if (length + GW_MANIFEST_SEAL_BYTES > GW_MAX_MANIFEST_BYTES)
+        return gw_fail(err, GW_ERANGE, "the names take more than the limit of %s",
+                       gw_format_size(GW_MAX_MANIFEST_BYTES).text);
     GW_SCOPED(gw_buffer) text = {0};
     GW_TRY(gw_buffer_reserve(&text, length + GW_MANIFEST_SEAL_BYTES, 1, err));
     if (length == 0 || json_dumpb(root, text.data, length, JSON_INDENT(2)) != length)

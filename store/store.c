@@ -47,6 +47,8 @@ static gw_status describe(gw_store *store, gw_error *err) {
     info->max_degree = csr->max_degree;
     memcpy(info->degree_bins, csr->degree_bins, sizeof info->degree_bins);
     info->ids = nodes->ids.array.data;
+    info->class_names = (const char *const *)nodes->class_names;
+    info->num_class_names = nodes->num_class_names;
     info->topology_bytes = csr->offsets.file.size + csr->neighbors.file.size;
     return GW_OK;
 }

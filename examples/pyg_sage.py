@@ -1,0 +1,31 @@
+"""Node classification with PyG on a store: python pyg_sage.py STORE"""
+
+import sys
+
+import torch
+from torch_geometric.nn import GraphSAGE
+
+import graphwell as gw
+from graphwell.pyg import NeighborLoader
+
+torch.manual_seed(0)
+store = gw.open(sys.argv[1])
+train = NeighborLoader(store, [10, 10], input_nodes="train", batch_size=64, shuffle=True)
+test = NeighborLoader(store, [10, 10], input_nodes="test", batch_size=1024)
+classes = int(store["y"][store.split("train")].max()) + 1
+model = GraphSAGE(store["x"].shape[1], 64, num_layers=2, out_channels=classes, dropout=0.5)
+optimizer = torch.optim.Adam(model.parameters(), lr=0.01, weight_decay=5e-4)
+
+for epoch in range(10):
+    for batch in train:
+        scores = model(batch.x, batch.edge_index)[: batch.batch_size]
+        loss = torch.nn.functional.cross_entropy(scores, batch.y[: batch.batch_size])
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+    print(f"epoch {epoch + 1}: loss {loss.item():.4f}")
+
+model.eval()
+with torch.no_grad():
+    hits = [(model(b.x, b.edge_index).argmax(1) == b.y)[: b.batch_size] for b in test]
+print(f"test accuracy {torch.cat(hits).float().mean():.3f}")

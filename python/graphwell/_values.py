@@ -1,0 +1,93 @@
+"""Python's values as the C library takes them, and its arrays as NumPy's."""
+
+import operator
+import os
+from collections.abc import Sequence
+from ctypes import c_size_t
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+PathLike = str | os.PathLike[str]
+Size = int | str
+Indices = NDArray[np.int64]
+
+
+def c_text(text: PathLike) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise ValueError(f"{text!r} holds a null byte")
+    return encoded
+
+
+def c_integer(name: str, value: int, least: int = 0, bits: int = 63) -> int:
+    """ctypes would cut a number that is too large, in silence."""
+    if not least <= operator.index(value) < 1 << bits:
+        raise ValueError(f"{name} must be from {least} to {(1 << bits) - 1}, not {value}")
+    return operator.index(value)
+
+
+def c_size(size: Size | None) -> int:
+    parsed = c_size_t()
+    if size is not None:
+        _native.parse_size(c_text(str(size)), parsed)
+    return parsed.value
+
+
+def c_threads(threads: int | None) -> int:
+    return 0 if threads is None else c_integer("threads", threads, 1, 31)
+
+
+def c_choice(name: str, value: str, choices: Sequence[str]) -> int:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return choices.index(value)
+
+
+def is_borrowable(array: NDArray[Any]) -> bool:
+    return (array.flags.c_contiguous and array.flags.aligned and array.dtype in _native.DTYPES
+            and 1 <= array.ndim <= _native.MAX_DIMS)
+
+
+def borrow(array: NDArray[Any]) -> _native.Array:
+    """The caller keeps the array alive."""
+    return _native.Array(array.ctypes.data, _native.DTYPES.index(array.dtype), array.ndim, array.shape)
+
+
+class _Memory:
+    __slots__ = ("__array_interface__", "owner")
+    __array_interface__: dict[str, Any]
+    owner: object
+
+
+def view(owner: object, address: int, shape: tuple[int, ...], code: str = "<i8", *, writable: bool = True) -> NDArray[Any]:
+    """An array over C memory that keeps its owner alive, as do all arrays and tensors made from it."""
+    memory = _Memory()
+    memory.owner = owner
+    memory.__array_interface__ = {"data": (address, not writable), "shape": shape, "typestr": code, "version": 3}
+    return np.asarray(memory)
+
+
+def to_numpy(values: Any) -> NDArray[Any]:
+    """Also takes torch's tensors, on any device."""
+    return np.asanyarray(values.detach().cpu() if hasattr(values, "detach") else values)
+
+
+def to_integers(values: Any) -> Indices:
+    array = to_numpy(values)
+    if array.size and array.dtype.kind not in "iu":
+        raise TypeError(f"nodes must be integers, not {array.dtype}")
+    return np.asarray(array, np.int64, order="C")
+
+
+def to_nodes(values: Any, num_nodes: int) -> Indices:
+    """Node indices of any shape, or a boolean mask."""
+    array = to_numpy(values)
+    if array.dtype != np.bool_:
+        return to_integers(array)
+    if array.shape != (num_nodes,):
+        raise ValueError(f"a mask has the shape ({num_nodes},), not {array.shape}")
+    return np.flatnonzero(array)

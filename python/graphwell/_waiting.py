@@ -1,0 +1,54 @@
+"""Long C calls that Ctrl-C can stop.
+
+Python handles signals only on its main thread, between calls. So a long call runs on another
+thread while this one waits."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any
+
+from . import _native
+
+POLL_SECONDS = 0.05
+
+
+def _start(call: Callable[[], None]) -> "Future[None]":
+    future: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:  # noqa: BLE001 - raised again on the waiting thread
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def run_abandonable(call: Callable[[], None]) -> None:
+    """For a call that changes nothing: after Ctrl-C it ends by itself, and its result is freed."""
+    _start(call).result()
+
+
+def run_with_progress(call: Callable[[Any], None], *, show: bool) -> None:
+    """Passes call a gw_progress_fn. After Ctrl-C, waits for the job to clean up."""
+    from tqdm.auto import tqdm  # noqa: PLC0415 - slow to import, and loaders do without it
+
+    stopping = threading.Event()
+    latest = ["starting", 0, 0]
+
+    def on_progress(_context: int, stage: bytes, done: int, total: int) -> bool:
+        latest[:] = stage.decode(), done, total
+        return not stopping.is_set()
+
+    future = _start(lambda: call(_native.Progress(on_progress)))
+    try:
+        with tqdm(disable=None if show else True, leave=False, delay=0.5, miniters=0, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+            while not wait([future], POLL_SECONDS).done:
+                bar.desc, bar.n, bar.total = latest
+                bar.update(0)
+    finally:
+        stopping.set()
+        wait([future])
+    future.result()

@@ -1,0 +1,100 @@
+#include <jansson.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <zip.h>
+
+#include "tests/support/support.h"
+
+SUITE(cli);
+
+static const char *output, *messages;
+
+static int run(const char *arguments) {
+    char line[512];
+    snprintf(line, sizeof line, "\"$GRAPHWELL\" %s >stdout 2>stderr", arguments);
+    pid_t child;
+    int status = 0;
+    cr_assert(getenv("GRAPHWELL"), "GRAPHWELL must name the command, as make test does");
+    cr_assert(posix_spawnp(&child, "sh", NULL, NULL, (char *[]){"sh", "-c", line, NULL}, environ) == 0);
+    cr_assert(waitpid(child, &status, 0) == child && WIFEXITED(status));
+    output = read_file("stdout", NULL);
+    messages = read_file("stderr", NULL);
+    return WEXITSTATUS(status);
+}
+
+static double run_for(const char *arguments, const char *key) {
+    cr_assert_eq(run(arguments), 0, "%s: %s", arguments, messages);
+    json_auto_t *result = json_loads(output, 0, NULL);
+    cr_assert(json_is_number(json_object_get(result, key)), "no %s in %s", key, output);
+    return json_number_value(json_object_get(result, key));
+}
+
+static void make_store(void) {
+    cr_assert_eq(run("generate d --nodes 9000 --edges 90000"), 0, "%s", messages);
+    cr_assert_eq(run_for("import g --edges d/edges.npy --node x=d/x.npy --node y=d/y.npy --json "
+                         "--split train=d/train.npy --split valid=d/val.npy --split test=d/test.npy", "nodes"), 9000);
+}
+
+Test(cli, the_main_job_runs_end_to_end) {
+    make_store();
+    cr_assert_eq(run_for("info g --json", "edges"), 90000);
+    cr_assert(run("info g") == 0 && strstr(output, "in-degree") && strstr(output, "edges are cut") && strstr(output, "all in memory"));
+    cr_assert(run("info g --memory 1M") == 0 && strstr(output, "and the budget is 1.00 MiB"));
+    cr_assert(run("verify g") == 0 && strstr(output, "intact"));
+    cr_assert_gt(run_for("train g --epochs 10 --hidden 32 --json", "test_accuracy"), 0.75);
+    cr_assert(strstr(messages, "epoch  10  loss") && strstr(messages, "val"));
+    cr_assert_eq(run_for("bench g --job sample --fanouts 0 --batch-size 50 --batches 2 --json", "nodes_per_batch"), 50);
+    cr_assert_gt(run_for("bench g --job train --fanouts 2,2 --json", "ms_per_batch"), 0);
+    cr_assert(run("bench g") == 0 && strstr(output, "bottleneck"));
+}
+
+Test(cli, sample_writes_the_loaders_batches) {
+    make_store();
+    write_text("seeds.txt", "8\n5\n8\n");
+    cr_assert_eq(run_for("sample g --seeds seeds.txt --fanouts 3,-1 --out b --json", "batches"), 1);
+    gw_store *store = open_store("g", (gw_store_options){0});
+    gw_sample_options options = loading((int64_t[]){3, -1}, 2, 0).sample;
+    gw_batch *batch;
+    OK(gw_store_sample(store, (int64_t[]){8, 5, 8}, 3, &options, &batch, &err));
+    const gw_tensor fields[] = {{"n_id.npy", gw_vector(GW_I64, batch->n_id, (size_t)batch->num_nodes)},
+                                {"e_id.npy", gw_vector(GW_I64, batch->e_id, (size_t)batch->num_edges)},
+                                {"edge_index.npy", {batch->edge_index, GW_I64, 2, {2, batch->num_edges}}},
+                                {"x.npy", batch->tensors[0].array}};
+    zip_t *archive = zip_open("b/batch-000000.npz", ZIP_RDONLY, NULL);
+    for (size_t f = 0; f < GW_COUNT(fields); f++) {
+        size_t bytes;
+        write_npy("expected", fields[f].array);
+        const char *expected = read_file("expected", &bytes);
+        char *stored = allot(bytes + 1, 1);
+        zip_file_t *member = zip_fopen(archive, fields[f].name, 0);
+        cr_assert(member && (size_t)zip_fread(member, stored, bytes + 1) == bytes);
+        cr_assert(memcmp(stored, expected, bytes) == 0 && zip_fclose(member) == 0);
+    }
+    zip_discard(archive);
+    gw_batch_release(batch);
+    gw_store_close(store);
+    cr_assert(run("sample g --out b") == 1 && strstr(messages, "batch-000000.npz: already exists"));
+}
+
+Test(cli, a_mistake_gets_one_line_and_a_failing_exit) {
+    write_text("e.csv", "0,1\n1,oops\n");
+    const char *const cases[][2] = {
+        {"import g --edges e.csv", "graphwell: e.csv:2: 'oops' is not a node id"},
+        {"import g", "--edges is missing"},
+        {"import g --edges e.csv --edges e.csv", "--edges is given twice"},
+        {"import g --edges e.csv --num-nodes -1", "--num-nodes takes a whole number from 1, not '-1'"},
+        {"import g --edges e.csv --node x.npy", "NAME=FILE"},
+        {"info", "STORE is missing"},
+        {"info g --colour", "--colour is not an option"},
+        {"train g", "g: cannot open"},
+        {"bench g --memory lots", "--memory takes a size"},
+        {"bench g --fanouts 5,", "--fanouts takes"},
+        {"bench g --io fast", "auto|mmap|direct"},
+    };
+    for (size_t c = 0; c < GW_COUNT(cases); c++) {
+        cr_assert(run(cases[c][0]) != 0 && strstr(messages, cases[c][1]), "%s: %s", cases[c][0], messages);
+        cr_assert(!*output && strchr(messages, '\n')[1] == '\0' && count_entries(".") == 3);
+    }
+    cr_assert(run("sample --help") == 0 && strstr(output, "example:"));
+}
