@@ -2,11 +2,13 @@
 # make demo       set up, then generate a small graph, import it and train
 # make test       set up, then run the tests
 # make install    into PREFIX (and DESTDIR)
-# make sanitize, lint, check-arm64, check-install    the rest of CI
+# make wheel      a Python wheel that carries its native libraries, in dist/
+# make test-frameworks, sanitize, lint, check-arm64, check-install, check-wheel    the rest of CI
 
 VERSION := $(shell sed -n 's/^\#define GW_VERSION "\(.*\)"/\1/p' include/graphwell.h)
 ABI := 0
 BUILD ?= build
+ENVS ?= build/envs
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 JOBS := -j$(shell nproc)
@@ -32,10 +34,16 @@ TESTS := $(call objects,tests tests/support $(addprefix tests/,$(CORE_FOLDERS) t
 SOURCES := $(shell find $(wildcard $(CORE_FOLDERS) train cli include examples tests) -name '*.[ch]' -o -name '*.cpp')
 LIBRARIES := $(foreach name,graphwell graphwell-train,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
 
-.PHONY: all setup demo test run-tests sanitize lint format check-arm64 objects check-install install clean
+TOOLS := $(abspath $(ENVS))/tools/bin
+
+.PHONY: all setup demo test run-tests test-frameworks sanitize lint format check-arm64 objects \
+        check-install install wheel check-wheel clean
 all: $(BUILD)/graphwell $(LIBRARIES) $(BUILD)/examples/batches
 
-$(BUILD)/obj/%.o: %.c Makefile
+$(BUILD)/packages-checked:
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS) $(EXTRA_FLAGS)' scripts/check-packages && mkdir -p $(@D) && touch $@
+
+$(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/packages-checked
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
@@ -78,8 +86,19 @@ demo: setup
 	    $(foreach name,train val test,--split $(name)=$(DEMO)/files/$(name).npy)
 	$(BUILD)/graphwell train $(DEMO)/demo.gw
 
-test: setup
-	@$(MAKE) -s $(JOBS) run-tests
+$(ENVS)/%/.complete:
+	@scripts/make-environment $* $(abspath $(@D))
+
+pytest = GRAPHWELL_BUILD=$(abspath $(BUILD)) $(ENVS)/$(1)/bin/python -m pytest $(2)
+
+test:
+	@scripts/install-packages python3-venv
+	@$(MAKE) -s $(JOBS) all run-tests $(ENVS)/tools/.complete
+	$(call pytest,tools)
+
+test-frameworks: all $(ENVS)/pyg/.complete $(ENVS)/dgl/.complete
+	$(call pytest,pyg,tests/python/test_pyg.py)
+	$(call pytest,dgl,tests/python/test_dgl.py)
 
 run-tests: $(BUILD)/tests $(BUILD)/graphwell
 	GRAPHWELL=$(abspath $(BUILD)/graphwell) $(BUILD)/tests $(TEST_FLAGS)
@@ -89,13 +108,17 @@ sanitize:
 	    $(MAKE) -s $(JOBS) run-tests BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' \
 	    EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -Werror'
 
-lint:
+lint: $(ENVS)/tools/.complete
+	$(TOOLS)/ruff check --quiet
+	$(TOOLS)/ruff format --quiet --check
+	$(TOOLS)/mypy
 	clang-format --dry-run --Werror $(SOURCES)
 	scripts/check-layers
 	shellcheck .ci/run scripts/*
 	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS)
 
-format:
+format: $(ENVS)/tools/.complete
+	$(TOOLS)/ruff format --quiet
 	clang-format -i $(SOURCES)
 
 # Compiles only. The libraries' headers are the same for both architectures.
@@ -120,6 +143,14 @@ install: all
 pkg_config = printf '%s\n' 'includedir=$(PREFIX)/include' 'libdir=$(LIBDIR)' 'Name: $(1)' \
     'Description: $(2)' 'Version: $(VERSION)' 'Requires: $(3)' 'Cflags: -I$${includedir}' \
     'Libs: -L$${libdir} -l$(1)' 'Libs.private: -fopenmp $(4)' > $(DESTDIR)$(LIBDIR)/pkgconfig/$(1).pc
+
+wheel: $(ENVS)/tools/.complete
+	$(RM) build/*.whl dist/*.whl
+	$(TOOLS)/python -m build --wheel --outdir build
+	PATH=$(TOOLS):$$PATH auditwheel repair --wheel-dir dist build/*.whl
+
+check-wheel: wheel
+	scripts/check-wheel $$(realpath dist/*.whl)
 
 clean:
 	$(RM) -r $(BUILD)

@@ -21,10 +21,9 @@ static gw_status no_memory(size_t count, size_t item_bytes, gw_error *err) {
 }
 
 static void *resize_mapping(const gw_buffer *old, size_t bytes) {
-    void *data = is_mapped(old->bytes)
-                     ? mremap(old->data, old->bytes, bytes, MREMAP_MAYMOVE)
-                     : mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *data = is_mapped(old->bytes) ? mremap(old->data, old->bytes, bytes, MREMAP_MAYMOVE)
+                                       : mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (data == MAP_FAILED)
         return NULL;
     if (bytes >= HUGE_PAGE)

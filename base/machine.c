@@ -91,8 +91,8 @@ size_t gw_cgroup_cpus(const char *membership, const char *root) {
 
 size_t gw_machine_free_memory(void) {
     size_t kib = read_number("/proc", "meminfo", "MemAvailable:", 0);
-    size_t machine = kib == NONE ? (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)getpagesize()
-                                 : kib * GW_KIB;
+    size_t machine =
+        kib == NONE ? (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)getpagesize() : kib * GW_KIB;
     return gw_min(machine, gw_cgroup_free_memory("/proc/self/cgroup", "/sys/fs/cgroup"));
 }
 

@@ -24,7 +24,8 @@ void fail_usage(command_line line, const char *format, ...) {
 }
 
 static _Noreturn void print_help(const usage *about, const option *options, size_t count) {
-    printf("usage: graphwell %s %s [options]\n\n%s\n\n", about->name, about->operand, about->summary);
+    printf("usage: graphwell %s %s [options]\n\n%s\n\n", about->name, about->operand,
+           about->summary);
     for (const option *each = options; each < options + count; each++) {
         char form[64];
         snprintf(form, sizeof form, "--%s %s", each->name, each->value ? each->value : "");
@@ -95,7 +96,8 @@ static const char *read_value(const option *given, char *text) {
         *(float *)given->target = strtof(text, &end);
         return end != text && !*end && isfinite(*(float *)given->target) ? NULL : "a number";
     case SIZE:
-        return gw_parse_size(text, given->target, NULL) == GW_OK ? NULL : "a size such as 512M or 4G";
+        return gw_parse_size(text, given->target, NULL) == GW_OK ? NULL
+                                                                 : "a size such as 512M or 4G";
     case CHOICE:
         return read_choice(text, given->value, given->target) ? NULL : given->value;
     case NUMBERS:
@@ -108,13 +110,15 @@ static const char *read_value(const option *given, char *text) {
 const char *parse_arguments(command_line line, const option *options, size_t count) {
     struct option known[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
     for (size_t i = 0; i < count; i++)
-        known[i + 1] = (struct option){options[i].name, options[i].kind != FLAG, NULL, FIRST_CODE + (int)i};
+        known[i + 1] =
+            (struct option){options[i].name, options[i].kind != FLAG, NULL, FIRST_CODE + (int)i};
     bool seen[MAX_OPTIONS] = {0};
     for (int code; (code = getopt_long(line.argc, line.argv, ":h", known, NULL)) != -1;) {
         if (code == 'h')
             print_help(line.about, options, count);
         if (code < FIRST_CODE)
-            fail_usage(line, code == ':' ? "%s needs a value" : "%s is not an option", line.argv[optind - 1]);
+            fail_usage(line, code == ':' ? "%s needs a value" : "%s is not an option",
+                       line.argv[optind - 1]);
         const option *given = &options[code - FIRST_CODE];
         /* Taking the last of two files would drop the first in silence. */
         if (given->kind == TEXT && seen[code - FIRST_CODE])

@@ -60,4 +60,5 @@ typedef struct {
 /* Reads the options and the one operand. Ends the program after --help or a mistake. */
 const char *parse_arguments(command_line line, const option *options, size_t count);
 
-_Noreturn void fail_usage(command_line line, const char *format, ...) __attribute__((format(printf, 2, 3)));
+_Noreturn void fail_usage(command_line line, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));

@@ -29,7 +29,8 @@ static gw_status measure_loader(gw_store *store, const loading *settings, int64_
     SCOPED_LOADER loader = NULL;
     TRY(create_loader(store, settings, &loader, err));
     if (gw_loader_length(loader) == 0)
-        return gw_fail(err, GW_EINVAL, "%s: there are no seeds to time", gw_store_describe(store)->path);
+        return gw_fail(err, GW_EINVAL, "%s: there are no seeds to time",
+                       gw_store_describe(store)->path);
     while (measured->epochs < epochs) {
         gw_batch *batch;
         TRY(next_batch(loader, "loading", &batch, err));
@@ -45,17 +46,21 @@ static gw_status measure_loader(gw_store *store, const loading *settings, int64_
 static gw_status print_measurement(const measurement *measured, gw_error *err) {
     const gw_report *report = &measured->report;
     double batches = (double)report->batches, ms = 1e3 * report->seconds / batches;
-    double read = (double)(measured->after.ru_inblock - measured->before.ru_inblock) * BLOCK_BYTES / batches;
-    double written = (double)(measured->after.ru_oublock - measured->before.ru_oublock) * BLOCK_BYTES / batches;
+    double read =
+        (double)(measured->after.ru_inblock - measured->before.ru_inblock) * BLOCK_BYTES / batches;
+    double written =
+        (double)(measured->after.ru_oublock - measured->before.ru_oublock) * BLOCK_BYTES / batches;
     size_t peak = (size_t)measured->after.ru_maxrss * 1024;
     clear_progress();
     if (console.json)
-        return print_json(json_pack("{sI sf sf sf sf sf sf sI so}", "batches", (json_int_t)report->batches,
-                                    "ms_per_batch", ms, "steps_per_second", 1e3 / ms, "nodes_per_batch",
+        return print_json(json_pack("{sI sf sf sf sf sf sf sI so}", "batches",
+                                    (json_int_t)report->batches, "ms_per_batch", ms,
+                                    "steps_per_second", 1e3 / ms, "nodes_per_batch",
                                     (double)report->nodes / batches, "edges_per_batch",
                                     (double)report->edges / batches, "read_bytes_per_batch", read,
-                                    "written_bytes_per_batch", written, "peak_memory", (json_int_t)peak,
-                                    "report", report_json(report)), err);
+                                    "written_bytes_per_batch", written, "peak_memory",
+                                    (json_int_t)peak, "report", report_json(report)),
+                          err);
     printf("batch       %.3f ms, %s nodes, %s edges (mean of %s)\n", ms,
            format_count(report->nodes / report->batches).text,
            format_count(report->edges / report->batches).text, format_count(report->batches).text);

@@ -22,7 +22,8 @@ static void remember_signal(int number) {
 
 void catch_interrupts(void) {
     /* A second Ctrl-C ends the program at once. */
-    struct sigaction action = {.sa_handler = remember_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    struct sigaction action = {.sa_handler = remember_signal,
+                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 }

@@ -12,8 +12,9 @@ typedef struct {
 extern console_settings console;
 
 #define CONSOLE_OPTIONS                                                                            \
-    {"json", NULL, FLAG, &console.json, "print the result as JSON"},                               \
-    {"quiet", NULL, FLAG, &console.quiet, "show no progress"}
+    {"json", NULL, FLAG, &console.json, "print the result as JSON"}, {                             \
+        "quiet", NULL, FLAG, &console.quiet, "show no progress"                                    \
+    }
 
 /* From now on, Ctrl-C makes show_progress return false. */
 void catch_interrupts(void);

@@ -4,8 +4,10 @@ gw_status generate_command(command_line line, gw_error *err) {
     gw_generate_options generate = {.resources.progress = show_progress};
     int64_t seed = 0;
     const option options[] = {
-        {"workload", "small|P|L", TEXT, &generate.workload, "50 MB, 3 GB or 21 GB (default: small)"},
-        {"nodes", "N", POSITIVE, &generate.num_nodes, "default: the workload's, like the next three"},
+        {"workload", "small|P|L", TEXT, &generate.workload,
+         "50 MB, 3 GB or 21 GB (default: small)"},
+        {"nodes", "N", POSITIVE, &generate.num_nodes,
+         "default: the workload's, like the next three"},
         {"edges", "N", POSITIVE, &generate.num_edges, "counting both directions"},
         {"features", "N", SMALL, &generate.features, "float32 values for each node"},
         {"classes", "N", SMALL, &generate.classes, "of the labels"},

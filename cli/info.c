@@ -27,7 +27,8 @@ void print_contents(const gw_store_info *info) {
            format_count(info->parts).text, info->parts == 1 ? "" : "s", 100 * cut_share(info));
     printf("size        %s, of which %s topology\n", gw_format_size(info->total_bytes).text,
            gw_format_size(info->topology_bytes).text);
-    for (const gw_tensor *tensor = info->tensors; tensor < info->tensors + info->num_tensors; tensor++) {
+    for (const gw_tensor *tensor = info->tensors; tensor < info->tensors + info->num_tensors;
+         tensor++) {
         const gw_array *array = &tensor->array;
         printf("tensor      %s: %s [", tensor->name, gw_dtype_name(array->dtype));
         for (int d = 0; d < array->ndim; d++)
@@ -44,10 +45,11 @@ static void print_histogram(const gw_store_info *info) {
     for (int bin = 0; bin < GW_DEGREE_BINS; bin++)
         most = info->degree_bins[bin] > most ? info->degree_bins[bin] : most;
     printf("in-degree   at most %s\n", format_count(info->max_degree).text);
-    for (int bin = 0; most > 0 && bin < GW_DEGREE_BINS && least_degree(bin) <= info->max_degree; bin++) {
+    for (int bin = 0; most > 0 && bin < GW_DEGREE_BINS && least_degree(bin) <= info->max_degree;
+         bin++) {
         char range[48];
-        snprintf(range, sizeof range, bin < 2 ? "%" PRId64 : "%" PRId64 "-%" PRId64, least_degree(bin),
-                 least_degree(bin + 1) - 1);
+        snprintf(range, sizeof range, bin < 2 ? "%" PRId64 : "%" PRId64 "-%" PRId64,
+                 least_degree(bin), least_degree(bin + 1) - 1);
         printf("  %-15s %13s ", range, format_count(info->degree_bins[bin]).text);
         for (int64_t mark = 0; mark * most < info->degree_bins[bin] * BAR_WIDTH; mark++)
             putchar('#');
@@ -57,26 +59,30 @@ static void print_histogram(const gw_store_info *info) {
 
 json_t *contents_json(const gw_store_info *info) {
     json_t *tensors = json_object(), *splits = json_object(), *histogram = json_array();
-    for (const gw_tensor *tensor = info->tensors; tensor < info->tensors + info->num_tensors; tensor++) {
+    for (const gw_tensor *tensor = info->tensors; tensor < info->tensors + info->num_tensors;
+         tensor++) {
         json_t *shape = json_array();
         for (int d = 0; d < tensor->array.ndim; d++)
             json_array_append_new(shape, json_integer(tensor->array.shape[d]));
-        json_object_set_new(tensors, tensor->name,
-                            json_pack("{ss so}", "dtype", gw_dtype_name(tensor->array.dtype), "shape", shape));
+        json_object_set_new(
+            tensors, tensor->name,
+            json_pack("{ss so}", "dtype", gw_dtype_name(tensor->array.dtype), "shape", shape));
     }
     for (const gw_split *split = info->splits; split < info->splits + info->num_splits; split++)
         json_object_set_new(splits, split->name,
-                            json_pack("{sI sI}", "nodes", (json_int_t)split->count, "without_in_edges",
-                                      (json_int_t)split->without_in_edges));
+                            json_pack("{sI sI}", "nodes", (json_int_t)split->count,
+                                      "without_in_edges", (json_int_t)split->without_in_edges));
     for (int bin = 0; bin < GW_DEGREE_BINS && least_degree(bin) <= info->max_degree; bin++)
-        json_array_append_new(histogram, json_pack("{sI sI sI}", "from", (json_int_t)least_degree(bin), "to",
-                                                   (json_int_t)least_degree(bin + 1) - 1, "nodes",
-                                                   (json_int_t)info->degree_bins[bin]));
-    return json_pack("{si sI sI sb sb ss sI sI sf sI sI sI so so so}", "format_version", info->format_version,
-                     "nodes", (json_int_t)info->num_nodes, "edges", (json_int_t)info->num_edges, "directed",
-                     info->directed, "ids_are_indices", !info->ids, "order", order_name(info), "parts",
-                     (json_int_t)info->parts, "cut_edges", (json_int_t)info->cut_edges, "edge_cut",
-                     cut_share(info), "bytes", (json_int_t)info->total_bytes, "topology_bytes",
+        json_array_append_new(histogram,
+                              json_pack("{sI sI sI}", "from", (json_int_t)least_degree(bin), "to",
+                                        (json_int_t)least_degree(bin + 1) - 1, "nodes",
+                                        (json_int_t)info->degree_bins[bin]));
+    return json_pack("{si sI sI sb sb ss sI sI sf sI sI sI so so so}", "format_version",
+                     info->format_version, "nodes", (json_int_t)info->num_nodes, "edges",
+                     (json_int_t)info->num_edges, "directed", info->directed, "ids_are_indices",
+                     !info->ids, "order", order_name(info), "parts", (json_int_t)info->parts,
+                     "cut_edges", (json_int_t)info->cut_edges, "edge_cut", cut_share(info), "bytes",
+                     (json_int_t)info->total_bytes, "topology_bytes",
                      (json_int_t)info->topology_bytes, "max_degree", (json_int_t)info->max_degree,
                      "degree_histogram", histogram, "tensors", tensors, "splits", splits);
 }

@@ -29,7 +29,8 @@ static gw_status choose_seeds(const gw_store *store, const char *given, gw_loade
                               int64_t **nodes, gw_error *err) {
     const gw_split *split;
     const char *name = given ? given : "train";
-    if (gw_store_split(store, name, &split, NULL) == GW_OK || (given && access(given, F_OK) != 0 && !strpbrk(given, "./"))) {
+    if (gw_store_split(store, name, &split, NULL) == GW_OK ||
+        (given && access(given, F_OK) != 0 && !strpbrk(given, "./"))) {
         options->split = name;
     } else if (given) {
         int64_t count;
@@ -40,19 +41,22 @@ static gw_status choose_seeds(const gw_store *store, const char *given, gw_loade
     return GW_OK;
 }
 
-gw_status create_loader(gw_store *store, const loading *settings, gw_loader **loader, gw_error *err) {
+gw_status create_loader(gw_store *store, const loading *settings, gw_loader **loader,
+                        gw_error *err) {
     const gw_store_info *info = gw_store_describe(store);
     const char *names[GW_MAX_TENSORS + 1];
     char list[COUNT(names) * (GW_MAX_NAME + 1)], *rest;
     size_t count = 0;
     snprintf(list, sizeof list, "%s", settings->tensors ? settings->tensors : "");
-    for (char *name = strtok_r(list, ",", &rest); name && count < COUNT(names); name = strtok_r(NULL, ",", &rest))
+    for (char *name = strtok_r(list, ",", &rest); name && count < COUNT(names);
+         name = strtok_r(NULL, ",", &rest))
         names[count++] = name;
     for (; !settings->tensors && count < info->num_tensors && count < COUNT(names); count++)
         names[count] = info->tensors[count].name;
-    gw_loader_options options = {.sample = {settings->fanouts.items, settings->fanouts.count, settings->replace,
-                                            .edge_ids = settings->edge_ids, .tensors = names,
-                                            .num_tensors = count, .seed = (uint64_t)settings->seed},
+    gw_loader_options options = {.sample = {settings->fanouts.items, settings->fanouts.count,
+                                            settings->replace, .edge_ids = settings->edge_ids,
+                                            .tensors = names, .num_tensors = count,
+                                            .seed = (uint64_t)settings->seed},
                                  .batch_size = settings->batch_size,
                                  .shuffle = (gw_shuffle)settings->shuffle,
                                  .max_batches = settings->batches,
@@ -94,11 +98,13 @@ void print_plan(const gw_plan *plan) {
 }
 
 void print_report(const gw_report *report) {
-    printf("time        %.2f s: sampling %.2f, reading %.2f, gathering %.2f, waiting for the consumer %.2f\n",
+    printf("time        %.2f s: sampling %.2f, reading %.2f, writing %.2f, gathering %.2f, waiting "
+           "for the consumer %.2f\n",
            report->seconds, report->sampling_seconds, report->reading_seconds,
-           report->gathering_seconds, report->idle_seconds);
-    printf("bytes       %s read and %s written, for %s of rows\n", gw_format_size(report->read_bytes).text,
-           gw_format_size(report->written_bytes).text, gw_format_size(report->used_bytes).text);
+           report->writing_seconds, report->gathering_seconds, report->idle_seconds);
+    printf("bytes       %s read and %s written, for %s of rows\n",
+           gw_format_size(report->read_bytes).text, gw_format_size(report->written_bytes).text,
+           gw_format_size(report->used_bytes).text);
     printf("bottleneck  %s\n", report->bottleneck);
 }
 
@@ -113,12 +119,12 @@ json_t *plan_json(const gw_plan *plan) {
 }
 
 json_t *report_json(const gw_report *report) {
-    return json_pack("{sI sf sf sf sf sf sf sI sI sI ss so}", "batches", (json_int_t)report->batches,
-                     "seconds", report->seconds, "sampling_seconds", report->sampling_seconds,
-                     "reading_seconds", report->reading_seconds, "gathering_seconds",
-                     report->gathering_seconds, "idle_seconds", report->idle_seconds,
-                     "stalled_seconds", report->stalled_seconds, "read_bytes",
-                     (json_int_t)report->read_bytes, "written_bytes", (json_int_t)report->written_bytes,
-                     "used_bytes", (json_int_t)report->used_bytes, "bottleneck", report->bottleneck,
-                     "plan", plan_json(&report->plan));
+    return json_pack(
+        "{sI sf sf sf sf sf sf sf sI sI sI ss so}", "batches", (json_int_t)report->batches,
+        "seconds", report->seconds, "sampling_seconds", report->sampling_seconds, "reading_seconds",
+        report->reading_seconds, "writing_seconds", report->writing_seconds, "gathering_seconds",
+        report->gathering_seconds, "idle_seconds", report->idle_seconds, "stalled_seconds",
+        report->stalled_seconds, "read_bytes", (json_int_t)report->read_bytes, "written_bytes",
+        (json_int_t)report->written_bytes, "used_bytes", (json_int_t)report->used_bytes,
+        "bottleneck", report->bottleneck, "plan", plan_json(&report->plan));
 }

@@ -4,8 +4,9 @@
 #include "cli/console.h"
 
 #define RESOURCE_OPTIONS(settings)                                                                 \
-    {"memory", "SIZE", SIZE, &(settings).memory, "budget (default: 80% of the free memory)"},      \
-    {"threads", "N", SMALL, &(settings).threads, "default: all CPUs"}
+    {"memory", "SIZE", SIZE, &(settings).memory, "budget (default: 80% of the free memory)"}, {    \
+        "threads", "N", SMALL, &(settings).threads, "default: all CPUs"                            \
+    }
 
 typedef struct {
     gw_store_options store;
@@ -22,21 +23,25 @@ typedef struct {
 
 #define LOADING_OPTIONS(settings)                                                                  \
     {"batch-size", "N", POSITIVE, &(settings).batch_size, "seeds in a batch (default: 1024)"},     \
-    {"shuffle", "none|uniform|community", CHOICE, &(settings).shuffle, "order of the seeds"},      \
-    {"seed", "N", NATURAL, &(settings).seed, "of the random choices (default: 0)"},                \
-    RESOURCE_OPTIONS((settings).store),                                                            \
-    {"io", "auto|mmap|direct", CHOICE, &(settings).io, "reader for what does not fit in memory"},  \
-    {"scratch", "DIR", TEXT, &(settings).store.scratch, "save sweeps with temporary files there"}, \
-    {"scratch-size", "SIZE", SIZE, &(settings).store.scratch_size, "default: half the free space"},\
-    CONSOLE_OPTIONS
+        {"shuffle", "none|uniform|community", CHOICE, &(settings).shuffle, "order of the seeds"},  \
+        {"seed", "N", NATURAL, &(settings).seed, "of the random choices (default: 0)"},            \
+        RESOURCE_OPTIONS((settings).store),                                                        \
+        {"io", "auto|mmap|direct", CHOICE, &(settings).io,                                         \
+         "reader for what does not fit in memory"},                                                \
+        {"scratch", "DIR", TEXT, &(settings).store.scratch,                                        \
+         "save sweeps with temporary files there"},                                                \
+        {"scratch-size", "SIZE", SIZE, &(settings).store.scratch_size,                             \
+         "default: half the free space"},                                                          \
+        CONSOLE_OPTIONS
 
 #define BATCH_OPTIONS(settings)                                                                    \
     {"seeds", "SPLIT|FILE", TEXT, &(settings).seeds, "default: the split train, or every node"},   \
-    {"fanouts", "N,N,...", NUMBERS, &(settings).fanouts, "-1 takes all (default: 15,10,5)"},       \
-    {"replace", NULL, FLAG, &(settings).replace, "draw with replacement"}
+        {"fanouts", "N,N,...", NUMBERS, &(settings).fanouts, "-1 takes all (default: 15,10,5)"}, { \
+        "replace", NULL, FLAG, &(settings).replace, "draw with replacement"                        \
+    }
 
 #define REPLAY_OPTION(settings)                                                                    \
-    {"replay", NULL, FLAG, &(settings).replay, "repeat the first epoch's batches, from scratch"}
+    { "replay", NULL, FLAG, &(settings).replay, "repeat the first epoch's batches, from scratch" }
 
 #define SCOPED_STORE __attribute__((cleanup(close_store))) gw_store *
 #define SCOPED_LOADER __attribute__((cleanup(free_loader))) gw_loader *
@@ -49,7 +54,8 @@ gw_status open_store(const char *path, const loading *settings, gw_store **store
 const char *default_features(const gw_store *store);
 
 /* settings->tensors is a list such as "x,y", or NULL for all. */
-gw_status create_loader(gw_store *store, const loading *settings, gw_loader **loader, gw_error *err);
+gw_status create_loader(gw_store *store, const loading *settings, gw_loader **loader,
+                        gw_error *err);
 
 /* Like gw_loader_next, with progress and Ctrl-C. */
 gw_status next_batch(gw_loader *loader, const char *stage, gw_batch **batch, gw_error *err);

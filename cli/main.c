@@ -11,12 +11,21 @@ static const struct {
     {{"import", "STORE", "Build a store from an edge list, with tensors and splits.",
       "g.gw --edges edges.csv --node x=features.npy --node y=labels.npy --split train=train.npy"},
      import_command},
-    {{"info", "STORE", "Describe a store, and how a budget would be spent on it.", "g.gw --memory 4G"}, info_command},
+    {{"info", "STORE", "Describe a store, and how a budget would be spent on it.",
+      "g.gw --memory 4G"},
+     info_command},
     {{"verify", "STORE", "Check every byte of a store.", "g.gw"}, verify_command},
-    {{"sample", "STORE", "Write mini-batches as .npz files.", "g.gw --seeds train --fanouts 10,10 --out batches"}, sample_command},
-    {{"train", "STORE", "Train GraphSAGE to classify nodes.", "g.gw --hidden 256 --fanouts 15,10,5"}, train_command},
-    {{"bench", "STORE", "Time sampling, loading or training.", "g.gw --job load --memory 4G"}, bench_command},
-    {{"generate", "DIR", "Write a synthetic graph with learnable labels, ready for import.", "data --workload P"}, generate_command},
+    {{"sample", "STORE", "Write mini-batches as .npz files.",
+      "g.gw --seeds train --fanouts 10,10 --out batches"},
+     sample_command},
+    {{"train", "STORE", "Train GraphSAGE to classify nodes.",
+      "g.gw --hidden 256 --fanouts 15,10,5"},
+     train_command},
+    {{"bench", "STORE", "Time sampling, loading or training.", "g.gw --job load --memory 4G"},
+     bench_command},
+    {{"generate", "DIR", "Write a synthetic graph with learnable labels, ready for import.",
+      "data --workload P"},
+     generate_command},
 };
 
 static void print_overview(FILE *stream) {
@@ -44,13 +53,16 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < COUNT(commands); i++)
         if (strcmp(name, commands[i].about.name) == 0) {
             catch_interrupts();
-            return finish(commands[i].run((command_line){argc - 1, argv + 1, &commands[i].about}, &error), &error);
+            return finish(
+                commands[i].run((command_line){argc - 1, argv + 1, &commands[i].about}, &error),
+                &error);
         }
     if (strcmp(name, "--version") == 0) {
         puts("graphwell " GW_VERSION);
         return EXIT_SUCCESS;
     }
-    bool asked = strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0;
+    bool asked =
+        strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0;
     if (!asked && *name) {
         gw_fail(&error, GW_EINVAL, "'%s' is not a command", name);
         fprintf(stderr, "graphwell: %s\n", error.message);

@@ -33,11 +33,14 @@ static void show_epoch(void *context, const gw_epoch *epoch) {
 static gw_status print_result(const gw_train_result *result, gw_error *err) {
     const gw_epoch *best = &result->best;
     if (console.json)
-        return print_json(json_pack("{so so so so sI sI sI so}", "test_accuracy", json_number(result->test_accuracy),
-                                    "val_accuracy", json_number(best->validation_accuracy), "train_accuracy",
-                                    json_number(best->train_accuracy), "loss", json_number(best->loss),
-                                    "best_epoch", (json_int_t)best->epoch, "epochs", (json_int_t)result->epochs,
-                                    "classes", (json_int_t)result->classes, "report", report_json(&best->loading)), err);
+        return print_json(
+            json_pack(
+                "{so so so so sI sI sI so}", "test_accuracy", json_number(result->test_accuracy),
+                "val_accuracy", json_number(best->validation_accuracy), "train_accuracy",
+                json_number(best->train_accuracy), "loss", json_number(best->loss), "best_epoch",
+                (json_int_t)best->epoch, "epochs", (json_int_t)result->epochs, "classes",
+                (json_int_t)result->classes, "report", report_json(&best->loading)),
+            err);
     printf("best epoch  %" PRId64 " of %" PRId64 "\n", best->epoch, result->epochs);
     print_report(&best->loading);
     printf("accuracy    train %.1f%%", 100 * best->train_accuracy);
@@ -51,7 +54,9 @@ static gw_status print_result(const gw_train_result *result, gw_error *err) {
 
 gw_status train_command(command_line line, gw_error *err) {
     gw_train_options train = gw_train_defaults();
-    loading settings = {.shuffle = (int)train.shuffle, .fanouts.count = train.num_hops, .batch_size = train.batch_size};
+    loading settings = {.shuffle = (int)train.shuffle,
+                        .fanouts.count = train.num_hops,
+                        .batch_size = train.batch_size};
     memcpy(settings.fanouts.items, train.fanouts, (size_t)train.num_hops * sizeof *train.fanouts);
     int model = 0;
     const option options[] = {

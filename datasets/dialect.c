@@ -81,8 +81,8 @@ static bool holds_data(const gw_fields *fields, char separator) {
     for (const char *c = first.start; c < first.end; c++)
         numeric &= isdigit((unsigned char)*c) || *c == '.' || (*c == '-' && c == first.start);
     int64_t value;
-    return (numeric && isdigit((unsigned char)first.end[-1])) || gw_text_to_integer(first, &value) ||
-           (separator != ' ' && count_integers(fields) > 0);
+    return (numeric && isdigit((unsigned char)first.end[-1])) ||
+           gw_text_to_integer(first, &value) || (separator != ' ' && count_integers(fields) > 0);
 }
 
 /* Compares letters and digits only, in any case, so that "Source ID" is "source_id". */
@@ -134,7 +134,8 @@ static gw_status find_chosen_columns(const gw_file *file, const gw_fields *heade
     gw_fields chosen;
     gw_fields_split((gw_text){columns, columns + strlen(columns)}, ',', &chosen);
     if (chosen.count != dialect->width)
-        return gw_fail(err, GW_EINVAL, "'%s' does not name two columns, as in 'from,to' or '1,2'", columns);
+        return gw_fail(err, GW_EINVAL, "'%s' does not name two columns, as in 'from,to' or '1,2'",
+                       columns);
     for (size_t i = 0; i < chosen.count; i++) {
         int64_t number;
         if (gw_text_to_integer(chosen.items[i], &number) && number >= 1 &&
@@ -142,7 +143,8 @@ static gw_status find_chosen_columns(const gw_file *file, const gw_fields *heade
             dialect->columns[i] = (size_t)number - 1;
         else if (!find_name(header, chosen.items[i], &dialect->columns[i]))
             return gw_fail(err, GW_EINVAL, "%s: has no column '%.*s' among its %zu", file->path,
-                           gw_text_length(chosen.items[i]), chosen.items[i].start, dialect->most_fields);
+                           gw_text_length(chosen.items[i]), chosen.items[i].start,
+                           dialect->most_fields);
     }
     return GW_OK;
 }
@@ -155,8 +157,9 @@ typedef struct {
 } preamble;
 
 static gw_status refuse_text_ids(const preamble *top, gw_text line, gw_error *err) {
-    return gw_fail_at_line(top->file, top->dialect->newline, (uint64_t)(line.start - top->head), err,
-                           GW_EFORMAT, "'%.*s' looks like a row, but node ids must be integers",
+    return gw_fail_at_line(top->file, top->dialect->newline, (uint64_t)(line.start - top->head),
+                           err, GW_EFORMAT,
+                           "'%.*s' looks like a row, but node ids must be integers",
                            (int)gw_min((size_t)gw_text_length(line), 60), line.start);
 }
 
@@ -164,7 +167,8 @@ static gw_status refuse_text_ids(const preamble *top, gw_text line, gw_error *er
 static bool resembles_row(const gw_fields *fields, const gw_dialect *dialect) {
     bool single_words = fields->used == dialect->least_fields;
     for (size_t i = 0; single_words && i < fields->used; i++)
-        single_words = !memchr(fields->items[i].start, ' ', (size_t)gw_text_length(fields->items[i]));
+        single_words =
+            !memchr(fields->items[i].start, ' ', (size_t)gw_text_length(fields->items[i]));
     return single_words;
 }
 
@@ -195,9 +199,11 @@ static gw_status choose_columns(const preamble *top, const char *columns, gw_err
         return gw_fail(err, GW_EFORMAT, "%s: has %zu columns, but should have one node id a line",
                        top->file->path, dialect->least_fields);
     if (header.used > first + dialect->width)
-        return gw_fail(err, GW_EFORMAT, "%s: which of '%.*s' are the source and the destination is "
-                       "unclear; choose them with --columns", top->file->path,
-                       (int)gw_min((size_t)gw_text_length(top->above[0]), 200), top->above[0].start);
+        return gw_fail(err, GW_EFORMAT,
+                       "%s: which of '%.*s' are the source and the destination is "
+                       "unclear; choose them with --columns",
+                       top->file->path, (int)gw_min((size_t)gw_text_length(top->above[0]), 200),
+                       top->above[0].start);
     return GW_OK;
 }
 
@@ -211,7 +217,8 @@ gw_status gw_dialect_detect(const gw_file *file, size_t width, const char *colum
     rest.start += bytes >= 3 && memcmp(rest.start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     GW_TRY(refuse_other_formats(file, rest, err));
     *dialect = (gw_dialect){.newline = memchr(space.data, '\n', bytes) ? '\n' : '\r',
-                            .data_offset = file->size, .width = width};
+                            .data_offset = file->size,
+                            .width = width};
     preamble top = {file, space.data, .dialect = dialect};
     while (rest.start < rest.end) {
         const char *end = memchr(rest.start, dialect->newline, (size_t)gw_text_length(rest));
@@ -227,8 +234,9 @@ gw_status gw_dialect_detect(const gw_file *file, size_t width, const char *colum
             dialect->least_fields = fields.used;
             dialect->most_fields = gw_max(fields.count, width);
             if (fields.count > GW_MAX_FIELDS)
-                return gw_fail_at_line(file, dialect->newline, dialect->data_offset, err, GW_EFORMAT,
-                                       "%zu columns are past the limit of %d", fields.count, GW_MAX_FIELDS);
+                return gw_fail_at_line(file, dialect->newline, dialect->data_offset, err,
+                                       GW_EFORMAT, "%zu columns are past the limit of %d",
+                                       fields.count, GW_MAX_FIELDS);
             return choose_columns(&top, columns, err);
         }
         top.above[1] = top.above[0];
@@ -243,5 +251,6 @@ gw_status gw_dialect_detect(const gw_file *file, size_t width, const char *colum
     gw_fields header;
     split_freely(top.above[0], &header);
     return header.used == 0 || (header.used <= GW_MAX_FIELDS && find_usual_names(&header, dialect))
-               ? GW_OK : refuse_text_ids(&top, top.above[0], err);
+               ? GW_OK
+               : refuse_text_ids(&top, top.above[0], err);
 }

@@ -12,7 +12,12 @@
 #include "io/array_file.h"
 #include "io/draft.h"
 
-enum { COMMUNITY = 4096, REGION = 64 * COMMUNITY, LOCAL_NODES = 2 * REGION, MAX_FEATURES = 1 << 16 };
+enum {
+    COMMUNITY = 4096,
+    REGION = 64 * COMMUNITY,
+    LOCAL_NODES = 2 * REGION,
+    MAX_FEATURES = 1 << 16
+};
 #define BLOCK_BYTES GW_MIB
 #define INSIDE_COMMUNITY 0.65
 #define INSIDE_REGION 0.25
@@ -61,7 +66,8 @@ static uint64_t permute(const generating *job, uint64_t value, bool backwards) {
         uint64_t halves[2] = {value & masks[0], value >> low_bits};
         for (uint64_t step = 0; step < 3; step++) {
             uint64_t round = backwards ? 2 - step : step, side = round % 2;
-            halves[side] ^= gw_hash(job->streams[SHUFFLE].state + (halves[!side] << 2) + round) & masks[side];
+            halves[side] ^=
+                gw_hash(job->streams[SHUFFLE].state + (halves[!side] << 2) + round) & masks[side];
         }
         value = halves[1] << low_bits | halves[0];
     } while (value >= job->nodes);
@@ -150,10 +156,12 @@ static gw_status write_file(generating *job, gw_task *task, const char *name, gw
     job->count = count;
     job->row_bytes = gw_array_row_bytes(&row);
     job->block_items = BLOCK_BYTES / 2 / job->row_bytes;
-    GW_TRY(gw_array_writer_open(&job->writer, &job->draft.directory, name, row, task->memory, &file, err));
+    GW_TRY(gw_array_writer_open(&job->writer, &job->draft.directory, name, row, task->memory, &file,
+                                err));
     gw_loop loop = {name, gw_ceil_div(count, job->block_items), make_block, write_block, job};
     GW_TRY(gw_task_loop(task, loop, err));
-    return gw_array_writer_close(&job->writer, gw_array_writer_written(&job->writer) / job->row_bytes, err);
+    return gw_array_writer_close(&job->writer,
+                                 gw_array_writer_written(&job->writer) / job->row_bytes, err);
 }
 
 static gw_status write_splits(generating *job, gw_task *task, gw_error *err) {
@@ -171,7 +179,8 @@ static gw_status write_splits(generating *job, gw_task *task, gw_error *err) {
         job->from = splits[s].from;
         job->to = splits[s].to;
         job->places = splits[s].places;
-        GW_TRY(write_file(job, task, splits[s].name, gw_vector(GW_I64, NULL, 0), make_member, job->nodes, err));
+        GW_TRY(write_file(job, task, splits[s].name, gw_vector(GW_I64, NULL, 0), make_member,
+                          job->nodes, err));
     }
     return GW_OK;
 }
@@ -186,7 +195,8 @@ static gw_status generate(gw_task *task, void *argument, gw_error *err) {
     GW_TRY(gw_draft_begin(&job->draft, job->path, err));
     gw_array pair = {.dtype = GW_I64, .ndim = 2, .shape = {0, 2}}, one = gw_vector(GW_I64, NULL, 0);
     gw_array features = {.dtype = GW_F32, .ndim = 2, .shape = {0, job->size.features}};
-    GW_TRY(write_file(job, task, "edges.npy", pair, make_edge_pair, gw_ceil_div((uint64_t)job->size.edges, 2), err));
+    GW_TRY(write_file(job, task, "edges.npy", pair, make_edge_pair,
+                      gw_ceil_div((uint64_t)job->size.edges, 2), err));
     GW_TRY(write_file(job, task, "x.npy", features, make_features, job->nodes, err));
     GW_TRY(write_file(job, task, "y.npy", one, make_label, job->nodes, err));
     GW_TRY(write_file(job, task, "community.npy", one, make_community, job->nodes, err));
@@ -207,11 +217,15 @@ static gw_status choose_size(const gw_generate_options *options, workload *size,
     size->nodes = options->num_nodes ? options->num_nodes : size->nodes;
     size->features = options->features ? options->features : size->features;
     size->classes = options->classes ? options->classes : size->classes;
-    if (size->nodes < 1 || size->nodes > GW_MAX_NODES || options->num_edges < 0 || size->features < 1 ||
-        size->features > MAX_FEATURES || size->classes < 1 || size->classes > MAX_FEATURES)
-        return gw_fail(err, GW_ERANGE, "a graph can have 1 to %" PRId64 " nodes, and 1 to %d features "
-                       "and classes", GW_MAX_NODES, MAX_FEATURES);
-    size->edges = options->num_edges ? options->num_edges : 2 * llround(degree * (double)size->nodes / 2);
+    if (size->nodes < 1 || size->nodes > GW_MAX_NODES || options->num_edges < 0 ||
+        size->features < 1 || size->features > MAX_FEATURES || size->classes < 1 ||
+        size->classes > MAX_FEATURES)
+        return gw_fail(err, GW_ERANGE,
+                       "a graph can have 1 to %" PRId64 " nodes, and 1 to %d features "
+                       "and classes",
+                       GW_MAX_NODES, MAX_FEATURES);
+    size->edges =
+        options->num_edges ? options->num_edges : 2 * llround(degree * (double)size->nodes / 2);
     return GW_OK;
 }
 

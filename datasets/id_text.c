@@ -62,10 +62,13 @@ static bool read_id(const parsing *job, gw_text field, int64_t *id, char *cause)
     if (length == 0)
         sprintf(cause, "a node id is missing");
     else if (!gw_text_to_integer(field, id))
-        sprintf(cause, "'%.*s' is not a node id, which must be a plain 64-bit integer", length, field.start);
+        sprintf(cause, "'%.*s' is not a node id, which must be a plain 64-bit integer", length,
+                field.start);
     else if (padded && !job->options.universe)
-        sprintf(cause, "'%.*s' has leading zeros, so it may be a name; if it is a node's number, "
-                "give the number of nodes", length, field.start);
+        sprintf(cause,
+                "'%.*s' has leading zeros, so it may be a name; if it is a node's number, "
+                "give the number of nodes",
+                length, field.start);
     else
         return true;
     return false;
@@ -84,7 +87,8 @@ static int read_line(const parsing *job, gw_text line, int64_t *ids, char *cause
     size_t least = gw_max(dialect->least_fields, last + 1);
     if (fields.count < least || fields.used > dialect->most_fields) {
         sprintf(cause, "expected %zu fields, but '%.*s' has %zu", least,
-                (int)gw_min((size_t)gw_text_length(line) - (line.end[-1] == '\r'), 60), line.start, fields.count);
+                (int)gw_min((size_t)gw_text_length(line) - (line.end[-1] == '\r'), 60), line.start,
+                fields.count);
         return -1;
     }
     for (size_t i = 0; i < dialect->width; i++)
@@ -105,7 +109,8 @@ static gw_status parse_block(void *context, size_t block, int thread, gw_error *
     GW_TRY(gw_file_read(job->file, start - before, text - before, bytes + before, err));
     const char *end = text + gw_min(bytes, BLOCK_BYTES);
     const char *line = (char *)rawmemchr(text - 1, dialect.newline) + 1;
-    bool plain = dialect.width == 2 && dialect.least_fields == 2 && dialect.columns[0] + dialect.columns[1] == 1;
+    bool plain = dialect.width == 2 && dialect.least_fields == 2 &&
+                 dialect.columns[0] + dialect.columns[1] == 1;
     int64_t *ids = space->ids;
     while (line < end) {
         const char *next = plain ? read_plain_edge(&dialect, line, ids) : NULL;

@@ -30,11 +30,14 @@ typedef struct {
     gw_node_type *nodes;
 } importing;
 
-static gw_status check_names(const gw_input *inputs, size_t count, const char *kind, gw_error *err) {
+static gw_status check_names(const gw_input *inputs, size_t count, const char *kind,
+                             gw_error *err) {
     for (size_t i = 0; i < count; i++) {
         if (!gw_name_is_valid(inputs[i].name))
-            return gw_fail(err, GW_EINVAL, "'%.140s' cannot name a %s: use up to %d letters, digits, "
-                           "'_', '-' and '.'", inputs[i].name ? inputs[i].name : "", kind, GW_MAX_NAME);
+            return gw_fail(err, GW_EINVAL,
+                           "'%.140s' cannot name a %s: use up to %d letters, digits, "
+                           "'_', '-' and '.'",
+                           inputs[i].name ? inputs[i].name : "", kind, GW_MAX_NAME);
         for (size_t j = 0; j < i; j++)
             if (strcmp(inputs[i].name, inputs[j].name) == 0)
                 return gw_fail(err, GW_EINVAL, "the %s '%s' is given twice", kind, inputs[i].name);
@@ -43,23 +46,28 @@ static gw_status check_names(const gw_input *inputs, size_t count, const char *k
 }
 
 static gw_status check_options(const gw_import_options *options, gw_error *err) {
-    static const char *const batch_fields[] = {"n_id", "ids", "edge_index", "e_id", "input_id",
-                                               "batch_size", "num_sampled_nodes", "num_sampled_edges"};
+    static const char *const batch_fields[] = {
+        "n_id",     "ids",        "edge_index",        "e_id",
+        "input_id", "batch_size", "num_sampled_nodes", "num_sampled_edges"};
     GW_TRY(check_names(options->tensors, options->num_tensors, "tensor", err));
     GW_TRY(check_names(options->splits, options->num_splits, "split", err));
     for (size_t t = 0; t < options->num_tensors; t++)
         for (size_t f = 0; f < GW_COUNT(batch_fields); f++)
             if (strcmp(options->tensors[t].name, batch_fields[f]) == 0)
-                return gw_fail(err, GW_EINVAL, "'%s' cannot name a tensor: batches have a field of "
-                               "that name", batch_fields[f]);
+                return gw_fail(err, GW_EINVAL,
+                               "'%s' cannot name a tensor: batches have a field of "
+                               "that name",
+                               batch_fields[f]);
     for (size_t c = 0; c < options->num_class_names; c++) {
         json_auto_t *text = json_string(options->class_names[c]);
         if (!text)
             return gw_fail(err, GW_EINVAL, "the name of class %zu is not UTF-8 text", c);
     }
     if (options->num_nodes < 0 || options->parts < 0)
-        return gw_fail(err, GW_EINVAL, "the numbers of nodes (%" PRId64 ") and parts (%" PRId64
-                       ") cannot be negative", options->num_nodes, options->parts);
+        return gw_fail(err, GW_EINVAL,
+                       "the numbers of nodes (%" PRId64 ") and parts (%" PRId64
+                       ") cannot be negative",
+                       options->num_nodes, options->parts);
     if ((unsigned)options->order > GW_ORDER_INPUT)
         return gw_fail(err, GW_EINVAL, "%d is not a gw_order", (int)options->order);
     return GW_OK;
@@ -81,8 +89,8 @@ static gw_status open_tensors(importing *job, gw_error *err) {
             snprintf(job->why, sizeof job->why, "the rows of %s", tensor->label);
         }
         if (gw_source_rows(tensor) != job->edges.num_nodes)
-            return gw_fail(err, GW_EINVAL, "%s: has %zu rows, expected %" PRIu64 ", %s", tensor->label,
-                           gw_source_rows(tensor), job->edges.num_nodes, job->why);
+            return gw_fail(err, GW_EINVAL, "%s: has %zu rows, expected %" PRIu64 ", %s",
+                           tensor->label, gw_source_rows(tensor), job->edges.num_nodes, job->why);
     }
     if (job->edges.num_nodes > GW_MAX_NODES)
         return gw_fail(err, GW_ERANGE, "%" PRIu64 " nodes, %s, are past the limit of %" PRId64,
@@ -121,7 +129,8 @@ static gw_status open_edges(importing *job, gw_error *err) {
 
 static gw_status find_ids(importing *job, gw_error *err) {
     gw_id_map *map = &job->ids;
-    GW_TRY(gw_edges_collect_ids(&job->edges, job->memory, job->draft.directory.path, job->task, map, err));
+    GW_TRY(gw_edges_collect_ids(&job->edges, job->memory, job->draft.directory.path, job->task, map,
+                                err));
     job->edges.num_nodes = map->count;
     strcpy(job->why, "the ids in the edges");
     const int64_t *ids = map->ids.data;
@@ -146,8 +155,10 @@ static gw_status check_memory(importing *job, gw_error *err) {
         return GW_OK;
     }
     needed = (lasting + needed + (size_t)job->task->threads * THREAD_BYTES) / 15 * 17;
-    return gw_fail(err, GW_ENOMEM, "%s: importing %" PRIu64 " nodes needs %s of memory, and the budget is %s%s",
-                   job->path, nodes, gw_format_size(needed).text, gw_format_size(job->task->memory).text,
+    return gw_fail(err, GW_ENOMEM,
+                   "%s: importing %" PRIu64 " nodes needs %s of memory, and the budget is %s%s",
+                   job->path, nodes, gw_format_size(needed).text,
+                   gw_format_size(job->task->memory).text,
                    reorders ? "; the input order needs less" : "");
 }
 
@@ -195,7 +206,8 @@ static gw_status write_split(importing *job, const gw_input *input, gw_error *er
 }
 
 static gw_status write_vector(importing *job, const char *name, gw_dtype dtype,
-                              const gw_buffer *values, size_t count, gw_array_file *file, gw_error *err) {
+                              const gw_buffer *values, size_t count, gw_array_file *file,
+                              gw_error *err) {
     if (!values->data)
         return GW_OK;
     return gw_array_file_write(&job->draft.directory, name, gw_vector(dtype, values->data, count),
@@ -207,15 +219,18 @@ static gw_status lay_out_nodes(importing *job, gw_error *err) {
     gw_node_type *type = job->nodes;
     uint64_t count = type->count, asked = (uint64_t)job->options->parts;
     if (asked > gw_max(count, 1))
-        return gw_fail(err, GW_EINVAL, "%" PRIu64 " parts are more than the %" PRIu64 " nodes", asked, count);
+        return gw_fail(err, GW_EINVAL, "%" PRIu64 " parts are more than the %" PRIu64 " nodes",
+                       asked, count);
     uint64_t parts = asked ? asked : gw_max(gw_ceil_div(count, GW_PART_NODES), 1);
     GW_TRY(job->options->order == GW_ORDER_INPUT || count == 0
                ? gw_layout_as_input(count, parts, layout, err)
                : gw_layout_by_metis(&job->edges, parts, job->memory, job->draft.directory.path,
                                     job->task, layout, err));
     GW_TRY(write_vector(job, "nodes0.slots.npy", GW_U32, &layout->slots, count, &type->slots, err));
-    GW_TRY(write_vector(job, "nodes0.indices.npy", GW_U32, &layout->indices, count, &type->indices, err));
-    GW_TRY(write_vector(job, "nodes0.bounds.npy", GW_U32, &layout->bounds, layout->parts + 1, &type->bounds, err));
+    GW_TRY(write_vector(job, "nodes0.indices.npy", GW_U32, &layout->indices, count, &type->indices,
+                        err));
+    GW_TRY(write_vector(job, "nodes0.bounds.npy", GW_U32, &layout->bounds, layout->parts + 1,
+                        &type->bounds, err));
     GW_TRY(write_vector(job, "nodes0.ids.npy", GW_I64, &job->ids.ids, count, &type->ids, err));
     gw_buffer_free(&layout->indices);
     job->memory -= layout->slots.bytes;
@@ -232,21 +247,23 @@ static gw_status count_unreached(void *context, const int64_t *nodes, size_t cou
     (void)err;
     counting *tally = context;
     for (size_t i = 0; i < count; i++)
-        tally->split->without_in_edges +=
-            !gw_rank_set_has(tally->reached, tally->slots ? tally->slots[nodes[i]] : (uint64_t)nodes[i]);
+        tally->split->without_in_edges += !gw_rank_set_has(
+            tally->reached, tally->slots ? tally->slots[nodes[i]] : (uint64_t)nodes[i]);
     return GW_OK;
 }
 
 static gw_status write_edges(importing *job, gw_error *err) {
     GW_SCOPED(gw_rank_set) reached = {0};
     GW_TRY(gw_rank_set_create(&reached, job->nodes->count, err));
-    gw_csr_options options = {&job->edges, &job->layout, job->options->undirected,
-                              &job->draft.directory, "edges0", job->memory, &reached};
+    gw_csr_options options = {
+        &job->edges, &job->layout, job->options->undirected, &job->draft.directory, "edges0",
+        job->memory, &reached};
     GW_TRY(gw_csr_build(options, job->task, &job->manifest.edge_types->csr, err));
     gw_universe universe = {job->ids.ids.data, job->edges.num_nodes, job->why};
     for (size_t s = 0; s < job->options->num_splits; s++) {
         counting tally = {&reached, job->layout.slots.data, &job->nodes->splits.items[s]};
-        GW_TRY(gw_node_list_read(&job->options->splits[s], &universe, job->task, count_unreached, &tally, err));
+        GW_TRY(gw_node_list_read(&job->options->splits[s], &universe, job->task, count_unreached,
+                                 &tally, err));
     }
     gw_edges_free(&job->edges);
     return GW_OK;
@@ -256,9 +273,11 @@ static gw_status write_by_slot(importing *job, const gw_source *source, const ch
                                gw_array_file *file, gw_error *err) {
     GW_SCOPED(gw_array_writer) writer = {0};
     const gw_file *directory = &job->draft.directory;
-    GW_TRY(gw_array_writer_open(&writer, directory, name, source->layout.array, job->memory, file, err));
+    GW_TRY(gw_array_writer_open(&writer, directory, name, source->layout.array, job->memory, file,
+                                err));
     GW_TRY(gw_permute_rows(source, job->layout.slots.data, &writer,
-                           job->memory - gw_array_writer_bytes(job->memory), directory->path, job->task, err));
+                           job->memory - gw_array_writer_bytes(job->memory), directory->path,
+                           job->task, err));
     return gw_array_writer_close(&writer, gw_source_rows(source), err);
 }
 
@@ -269,7 +288,8 @@ static gw_status write_tensors(importing *job, gw_error *err) {
     }
     for (size_t t = 0; t < job->options->num_tensors; t++) {
         char name[64];
-        gw_named_array *tensor = add_named(&job->nodes->tensors, "tensor", job->options->tensors[t].name, name);
+        gw_named_array *tensor =
+            add_named(&job->nodes->tensors, "tensor", job->options->tensors[t].name, name);
         GW_TRY(write_by_slot(job, &job->tensors[t], name, &tensor->file, err));
     }
     return GW_OK;

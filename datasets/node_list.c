@@ -26,7 +26,8 @@ static gw_status check_for_mask(const gw_source *source, const gw_universe *univ
     size_t rows = gw_source_rows(source);
     bool boolean = source->layout.array.dtype == GW_BOOL;
     if (boolean && rows != universe->count)
-        return gw_fail(err, GW_EINVAL, "%s: is a mask of %zu values, but there are %" PRIu64 " nodes",
+        return gw_fail(err, GW_EINVAL,
+                       "%s: is a mask of %zu values, but there are %" PRIu64 " nodes",
                        source->label, rows, universe->count);
     *mask = boolean || (rows == universe->count && rows > 2);
     for (size_t first = 0; *mask && !boolean && first < rows; first += PIECE) {
@@ -44,7 +45,8 @@ static gw_status read_array(const gw_input *input, const gw_universe *universe, 
     GW_TRY(gw_source_open(&source, input, err));
     const gw_array *array = &source.layout.array;
     if (gw_array_row_bytes(array) != gw_dtype_size(array->dtype))
-        return gw_fail(err, GW_EINVAL, "%s: has the shape %s, but should be one list of ids or a mask",
+        return gw_fail(err, GW_EINVAL,
+                       "%s: has the shape %s, but should be one list of ids or a mask",
                        source.label, gw_array_shape_text(array).text);
     bool mask = false;
     GW_TRY(check_for_mask(&source, universe, &mask, err));
@@ -98,10 +100,13 @@ gw_status gw_node_list_read(const gw_input *input, const gw_universe *universe, 
     if (!text.path)
         return read_array(input, universe, take, context, err);
     watching seen = {.take = take, .context = context};
-    GW_TRY(gw_id_text_read(&text, (gw_id_text_options){1, NULL, universe, watch, &seen}, task, err));
+    GW_TRY(
+        gw_id_text_read(&text, (gw_id_text_options){1, NULL, universe, watch, &seen}, task, err));
     if (seen.count > 2 && seen.count == universe->count && seen.below_two == seen.count)
-        return gw_fail(err, GW_EFORMAT, "%s: has a 0 or a 1 for each node, like a mask; list the ids, "
-                       "or save the mask as .npy", text.path);
+        return gw_fail(err, GW_EFORMAT,
+                       "%s: has a 0 or a 1 for each node, like a mask; list the ids, "
+                       "or save the mask as .npy",
+                       text.path);
     return GW_OK;
 }
 

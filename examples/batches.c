@@ -29,8 +29,8 @@ static gw_status run_epoch(gw_loader *loader, gw_error *err) {
         gw_batch_release(batch);
     }
     gw_report report = gw_loader_report(loader);
-    printf("epoch %" PRId64 ": %" PRId64 " batches, %" PRId64 " nodes, sum %.3f, in %.3f s\n", epoch,
-           report.batches, report.nodes, sum, report.seconds);
+    printf("epoch %" PRId64 ": %" PRId64 " batches, %" PRId64 " nodes, sum %.3f, in %.3f s\n",
+           epoch, report.batches, report.nodes, sum, report.seconds);
     return status;
 }
 

@@ -3,10 +3,9 @@
 import sys
 from typing import Any
 
+import graphwell as gw
 import torch
 from dgl.nn import SAGEConv
-
-import graphwell as gw
 from graphwell.dgl import DataLoader, NeighborSampler
 
 torch.manual_seed(0)
@@ -14,10 +13,12 @@ store = gw.open(sys.argv[1])
 train = DataLoader(store, "train", NeighborSampler([10, 10]), batch_size=64, shuffle=True)
 test = DataLoader(store, "test", NeighborSampler([10, 10]), batch_size=1024)
 classes = int(store["y"][store.split("train")].max()) + 1
-layers = torch.nn.ModuleList([
-    SAGEConv(store["x"].shape[1], 64, "mean", activation=torch.relu),
-    SAGEConv(64, classes, "mean", feat_drop=0.5),
-])
+layers = torch.nn.ModuleList(
+    [
+        SAGEConv(store["x"].shape[1], 64, "mean", activation=torch.relu),
+        SAGEConv(64, classes, "mean", feat_drop=0.5),
+    ]
+)
 optimizer = torch.optim.Adam(layers.parameters(), lr=0.01, weight_decay=5e-4)
 
 

@@ -2,11 +2,10 @@
 
 import sys
 
-import torch
-from torch_geometric.nn import GraphSAGE
-
 import graphwell as gw
+import torch
 from graphwell.pyg import NeighborLoader
+from torch_geometric.nn import GraphSAGE
 
 torch.manual_seed(0)
 store = gw.open(sys.argv[1])

@@ -54,14 +54,15 @@ static gw_status deal_block(void *context, size_t block, int thread, gw_error *e
 static gw_status order_bucket(void *context, size_t bucket, int thread, gw_error *err) {
     permuting *job = context;
     char *rows = gw_per_thread_at(&job->blocks, thread);
-    GW_SCOPED(gw_buffer) bounce = {0};
+    GW_SCOPED(gw_intake) intake = {0};
     for (int writer = 0; writer < job->buckets.threads; writer++) {
         gw_stream *stream = gw_buckets_stream(&job->buckets, writer, bucket);
         uint32_t place;
         for (size_t left = stream->bytes / (sizeof place + job->row_bytes); left > 0; left--) {
-            GW_TRY(gw_stream_read(stream, &place, sizeof place, &bounce, err));
-            GW_TRY(gw_stream_read(stream, rows + (place - bucket * job->bucket_rows) * job->row_bytes,
-                                  job->row_bytes, &bounce, err));
+            GW_TRY(gw_stream_read(stream, &place, sizeof place, &intake, err));
+            GW_TRY(gw_stream_read(stream,
+                                  rows + (place - bucket * job->bucket_rows) * job->row_bytes,
+                                  job->row_bytes, &intake, err));
         }
         gw_stream_free(stream);
     }
@@ -85,7 +86,8 @@ static gw_status permute(permuting *job, size_t memory, const char *directory, g
                          gw_error *err) {
     size_t bytes = job->rows * job->row_bytes, share = memory / 2 / (size_t)task->threads;
     job->block_rows = gw_ceil_div(gw_min(share / 4, 4 * GW_MIB), job->row_bytes);
-    GW_TRY(gw_per_thread_create(&job->blocks, task->threads, job->block_rows * job->row_bytes, err));
+    GW_TRY(
+        gw_per_thread_create(&job->blocks, task->threads, job->block_rows * job->row_bytes, err));
     if (!job->places)
         return run(job, task, read_block, write_block, err);
     if (bytes + job->blocks.all.bytes <= memory) {

@@ -7,8 +7,9 @@
 #include "base/sort.h"
 #include "io/reader.h"
 
-/* Reading through a gap of this many pages costs an SSD about as much as one more request. */
-enum { MAX_GAP_PAGES = 2 };
+/* Gaps of up to this many pages are read through. Measured on an SSD, wider ones add bytes and save
+ * no time, and skipping every gap costs a third more time in requests. */
+enum { MAX_GAP_PAGES = 1 };
 
 /* A step spans at most this many times the pages that it may read. */
 enum { MAX_SPARSENESS = 64 };
@@ -89,11 +90,6 @@ static uint64_t offset_of(const gw_column *column, uint64_t row) {
 
 static const uint64_t *keys_of(const share *part) {
     return (const uint64_t *)part->rider->keys.data + part->first;
-}
-
-static void count_time(const gw_sweep *sweep, double start) {
-    if (sweep->options.counters)
-        sweep->options.counters->seconds += gw_now() - start;
 }
 
 /* ---- Planning a step ---- */
@@ -186,12 +182,13 @@ static gw_status submit_step(gw_sweep *sweep, const gw_table *table, gw_rider *c
             GW_TRY(add_extents(sweep, next, &table->columns[c], first, end, err));
     }
     gw_request request = {next->extents.data, next->num_extents};
-    for (size_t i = 0; i < request.count && sweep->options.counters; i++)
-        sweep->options.counters->bytes += request.extents[i].length;
+    size_t bytes = 0;
+    for (size_t i = 0; i < request.count; i++)
+        bytes += request.extents[i].length;
     sweep->submitted++;
     double start = gw_now();
     GW_TRY(sweep->reader->submit(sweep->reader, slot, request, err));
-    count_time(sweep, start);
+    gw_traffic_add(sweep->options.counters, bytes, start);
     return GW_OK;
 }
 
@@ -237,7 +234,7 @@ static gw_status deliver_step(gw_sweep *sweep, gw_error *err) {
         GW_TRY(gw_task_check(sweep->options.task, err));
     double start = gw_now();
     GW_TRY(sweep->reader->wait(sweep->reader, slot, err));
-    count_time(sweep, start);
+    gw_traffic_add(sweep->options.counters, 0, start);
     for (size_t s = 0; s < done->num_shares; s++)
         GW_TRY(deliver_share(&sweep->delivery, done, (const share *)done->shares.data + s, err));
     sweep->reader->release(sweep->reader, slot);

@@ -11,15 +11,10 @@
 #include "features/rider.h"
 
 typedef struct {
-    atomic_size_t bytes;
-    _Atomic double seconds;
-} gw_read_counters;
-
-typedef struct {
     bool direct;
     size_t memory;
-    const gw_task *task;        /* optional: for cancelling */
-    gw_read_counters *counters; /* optional */
+    const gw_task *task;  /* optional: for cancelling */
+    gw_traffic *counters; /* optional */
 } gw_sweep_options;
 
 typedef struct gw_sweep gw_sweep;

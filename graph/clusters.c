@@ -40,7 +40,8 @@ GW_DISPATCHED static uint32_t choose_label(const propagating *job, uint32_t own,
     return own;
 }
 
-/* In the first round every label has one vote, and nodes gather round their best-linked neighbour. */
+/* In the first round every label has one vote, and nodes gather round their best-linked neighbour.
+ */
 static uint32_t choose_hub(const propagating *job, uint32_t node, const uint32_t *neighbors,
                            uint32_t degree) {
     const uint8_t *ranks = job->sketch->ranks.data;
@@ -64,7 +65,8 @@ static gw_status choose_chunk(void *context, size_t chunk, int thread, gw_error 
         seen[entries + i] = 0;
     for (size_t i = first; i < end; i++) {
         const uint32_t *row = seen + (rows->offsets[i] - rows->offsets[first]);
-        uint32_t own = job->labels[rows->first + i], degree = rows->offsets[i + 1] - rows->offsets[i];
+        uint32_t own = job->labels[rows->first + i],
+                 degree = rows->offsets[i + 1] - rows->offsets[i];
         job->choices[i] =
             job->round ? choose_label(job, own, row, degree) : choose_hub(job, own, row, degree);
     }
@@ -92,7 +94,8 @@ static gw_status run_round(propagating *job, size_t block, gw_task *task, size_t
     job->rows = &rows;
     do {
         GW_TRY(gw_sketch_next(job->sketch, block, &rows, err));
-        gw_loop loop = {.count = gw_ceil_div(rows.count, CHUNK), .work = choose_chunk, .context = job};
+        gw_loop loop = {
+            .count = gw_ceil_div(rows.count, CHUNK), .work = choose_chunk, .context = job};
         GW_TRY(gw_task_loop(task, loop, err));
         *moved += apply_choices(job);
     } while (rows.count > 0);

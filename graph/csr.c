@@ -48,7 +48,8 @@ static gw_status advance_to_row(building *job, uint64_t row, gw_error *err) {
         job->csr->degree_bins[gw_min(gw_bit_width(degree), GW_DEGREE_BINS - 1)]++;
         job->csr->max_degree = (int64_t)gw_max((uint64_t)job->csr->max_degree, degree);
         job->row_start = job->written;
-        gw_rank_set_word(job->options.reached, job->row)->members |= (uint32_t)(degree > 0) << job->row % 32;
+        gw_rank_set_word(job->options.reached, job->row)->members |= (uint32_t)(degree > 0)
+                                                                     << job->row % 32;
         GW_TRY(gw_array_writer_append(&job->offsets, &job->written, sizeof job->written, err));
     }
     const uint32_t *bounds = job->options.layout->bounds.data;
@@ -106,7 +107,8 @@ static gw_status open_writers(building *job, size_t input_rows, gw_error *err) {
         char name[64];
         snprintf(name, sizeof name, "%s.%s.npy", job->options.prefix, files[i].name);
         GW_TRY(gw_array_writer_open(files[i].writer, job->options.directory, name,
-                                    gw_vector(files[i].dtype, NULL, 0), job->options.memory, files[i].result, err));
+                                    gw_vector(files[i].dtype, NULL, 0), job->options.memory,
+                                    files[i].result, err));
     }
     return gw_array_writer_append(&job->offsets, &job->written, sizeof job->written, err);
 }
@@ -132,7 +134,8 @@ static gw_status build(building *job, gw_task *task, gw_error *err) {
 
 gw_status gw_csr_build(gw_csr_options options, gw_task *task, gw_csr *csr, gw_error *err) {
     *csr = (gw_csr){0};
-    building job = {options, gw_bit_width(options.edges->num_nodes), .csr = csr, .last_key = UINT64_MAX};
+    building job = {options, gw_bit_width(options.edges->num_nodes), .csr = csr,
+                    .last_key = UINT64_MAX};
     gw_status status = build(&job, task, err);
     gw_sorter_free(&job.sorter);
     gw_array_writer_free(&job.offsets);

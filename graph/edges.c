@@ -11,14 +11,17 @@ gw_status gw_edges_open_array(gw_edges *edges, const gw_input *input, gw_error *
     const gw_array *array = &pairs->layout.array;
     if (array->ndim != 2 || (array->shape[0] != 2 && array->shape[1] != 2) ||
         array->dtype == GW_BOOL)
-        return gw_fail(err, GW_EINVAL, "%s: is %s %s, but edges are integers shaped (2, M) or (M, 2)",
-                       pairs->label, gw_dtype_name(array->dtype), gw_array_shape_text(array).text);
+        return gw_fail(err, GW_EINVAL,
+                       "%s: is %s %s, but edges are integers shaped (2, M) or (M, 2)", pairs->label,
+                       gw_dtype_name(array->dtype), gw_array_shape_text(array).text);
     if (input->path && array->shape[0] == array->shape[1]) {
         int64_t ids[4];
         GW_TRY(gw_source_read_integers(pairs, 0, 2, ids, err));
         if (ids[1] != ids[2])
-            return gw_fail(err, GW_EINVAL, "%s: with the shape (2, 2), an edge could be a row or a "
-                           "column; give the two edges as text", pairs->label);
+            return gw_fail(err, GW_EINVAL,
+                           "%s: with the shape (2, 2), an edge could be a row or a "
+                           "column; give the two edges as text",
+                           pairs->label);
     }
     if (array->shape[0] == 2)
         gw_source_transpose(pairs);

@@ -95,7 +95,8 @@ static gw_status run(metis_graph *graph, metis_result *result, gw_task *task, gw
         return GW_OK;
     return gw_fail(err, result->status == METIS_ERROR_MEMORY ? GW_ENOMEM : GW_EIO,
                    "METIS failed or was killed (status %d) on %d vertices; the input order does "
-                   "without it", (int)result->status, (int)graph->num_vertices);
+                   "without it",
+                   (int)result->status, (int)graph->num_vertices);
 }
 
 gw_status gw_metis_partition(size_t num_vertices, const uint32_t *weights, gw_record *edges,

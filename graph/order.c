@@ -31,7 +31,8 @@ static gw_status copy_edges(void *context, const gw_edge_block *block, gw_error 
     (void)err;
     gw_record *records = (gw_record *)((coarse_graph *)context)->edges.data + block->first;
     for (size_t i = 0; i < block->count; i++)
-        records[i] = (gw_record){(uint64_t)block->edges[i].source << 32 | block->edges[i].destination, 1};
+        records[i] =
+            (gw_record){(uint64_t)block->edges[i].source << 32 | block->edges[i].destination, 1};
     return GW_OK;
 }
 
@@ -124,8 +125,8 @@ static gw_status coarsen(const gw_edges *edges, const gw_sketch *sketch, uint64_
         GW_TRY(keep_whole(edges, task, graph, err));
     } else {
         uint32_t max_size = (uint32_t)gw_min(gw_ceil_div(nodes, parts) * 9 / 8, UINT32_MAX);
-        GW_TRY(gw_clusters_find(sketch, max_size, max_edges / MIN_LINKS, task, graph->vertex_of.data,
-                                &graph->count, err));
+        GW_TRY(gw_clusters_find(sketch, max_size, max_edges / MIN_LINKS, task,
+                                graph->vertex_of.data, &graph->count, err));
         gw_sorter_options sorting = {.memory = memory / 2, .directory = directory};
         GW_TRY(link_clusters(sketch, sorting, max_edges, task, graph, err));
     }

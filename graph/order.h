@@ -9,7 +9,7 @@ enum { GW_PART_NODES = 4096 };
 typedef struct {
     gw_buffer slots;   /* uint32 by index; empty if every slot is its index */
     gw_buffer indices; /* uint32 by slot; likewise */
-    gw_buffer bounds;  /* uint32 [parts + 1]: part p has the slots from bounds[p] to bounds[p + 1] */
+    gw_buffer bounds; /* uint32 [parts + 1]: part p has the slots from bounds[p] to bounds[p + 1] */
     uint64_t parts;
 } gw_layout;
 

@@ -11,7 +11,7 @@ typedef struct {
     int shards;
     bool shared;
     _Atomic uint64_t asymmetry;
-    unsigned bits; /* a key is node << bits | neighbour */
+    unsigned bits;            /* a key is node << bits | neighbour */
     uint64_t keep_below[256]; /* by rank: an entry is kept if its hash is below this */
     gw_sorter sorter;
     uint64_t last_key;
@@ -82,7 +82,8 @@ static gw_status deal_entries(void *context, const gw_edge_block *block, gw_erro
     return GW_OK;
 }
 
-static gw_status keep_entries(void *context, const gw_record *records, size_t count, gw_error *err) {
+static gw_status keep_entries(void *context, const gw_record *records, size_t count,
+                              gw_error *err) {
     sketching *job = context;
     gw_sketch *sketch = job->sketch;
     uint8_t *degrees = sketch->degrees.data;
@@ -123,8 +124,8 @@ static gw_status build(sketching *job, const gw_edges *edges, size_t memory, con
         GW_TRY(gw_file_temporary(&sketch->file, directory, err));
         kept_bytes = memory / 8;
     }
-    gw_sorter_options sorting = {0, nodes << job->bits, expected, memory - kept_bytes,
-                                 task->threads, directory};
+    gw_sorter_options sorting = {
+        0, nodes << job->bits, expected, memory - kept_bytes, task->threads, directory};
     GW_TRY(gw_sorter_create(&job->sorter, sorting, err));
     GW_TRY(gw_edges_scan(edges, task, "thinning edges", deal_entries, job, err));
     GW_TRY(gw_sorter_drain(&job->sorter, task, "thinning edges", keep_entries, job, err));
@@ -150,7 +151,8 @@ void gw_sketch_free(gw_sketch *sketch) {
     gw_file_free(&sketch->file);
 }
 
-gw_status gw_sketch_next(const gw_sketch *sketch, size_t most, gw_sketch_rows *rows, gw_error *err) {
+gw_status gw_sketch_next(const gw_sketch *sketch, size_t most, gw_sketch_rows *rows,
+                         gw_error *err) {
     rows->first += rows->count;
     rows->count = gw_min(most, sketch->num_nodes - rows->first);
     GW_TRY(gw_buffer_reserve(&rows->offset_space, most + 1, sizeof(uint32_t), err));

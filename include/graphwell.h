@@ -3,8 +3,8 @@
  * gw_import builds a store, gw_store_open maps it, and a gw_loader turns it into mini-batches.
  *
  * Errors    A call that can fail returns a gw_status and takes an optional gw_error last. The
- *           library never prints or exits. On failure, handles are NULL and nothing is left on disk.
- * Options   Zero is the default of every field, so start from {0} and name what you need.
+ *           library never prints or exits. On failure, handles are NULL and nothing is left on
+ * disk. Options   Zero is the default of every field, so start from {0} and name what you need.
  * Indices   Nodes are numbered 0..N-1 and edges by their row in the input. The order on disk never
  *           shows. Every index in this interface is an int64_t.
  * Borrowing Arguments are read during the call only, unless their comment says otherwise.
@@ -109,7 +109,8 @@ typedef struct {
 GW_API gw_size_text gw_format_size(size_t bytes); /* "1.50 GiB" */
 
 /* Runs job on a thread of the library's own while this one reports progress, which keeps OpenMP
- * usable after fork. The job should pass its progress to gw_task_report and stop when that fails. */
+ * usable after fork. The job should pass its progress to gw_task_report and stop when that fails.
+ */
 typedef struct gw_task gw_task;
 typedef gw_status (*gw_job_fn)(gw_task *task, void *argument, gw_error *err);
 GW_API gw_status gw_task_run(const gw_resources *resources, gw_job_fn job, void *argument,
@@ -129,10 +130,10 @@ typedef struct {
 typedef enum { GW_ORDER_METIS, GW_ORDER_INPUT } gw_order;
 
 typedef struct {
-    gw_input edges;      /* (source, destination): text, or integers shaped (2, M) or (M, 2) */
-    const char *columns; /* of a text file, by name or number from 1: "from,to" or "2,3" */
-    bool undirected;     /* store each pair once in both directions */
-    int64_t num_nodes;   /* default: the rows of the tensors, else the ids in the edges */
+    gw_input edges;          /* (source, destination): text, or integers shaped (2, M) or (M, 2) */
+    const char *columns;     /* of a text file, by name or number from 1: "from,to" or "2,3" */
+    bool undirected;         /* store each pair once in both directions */
+    int64_t num_nodes;       /* default: the rows of the tensors, else the ids in the edges */
     const gw_input *tensors; /* .npy files or arrays, a row for each node */
     size_t num_tensors;
     const gw_input *splits; /* node ids (text, .npy or array), or a boolean mask */
@@ -269,7 +270,7 @@ typedef struct {
     int64_t *n_id;                         /* [num_nodes] */
     int64_t *edge_index;                   /* [2][num_edges] */
     int64_t *input_id;                     /* [batch_size] each seed's position among the seeds */
-    int64_t *e_id;                         /* [num_edges] rows of the input; NULL unless asked for */
+    int64_t *e_id;      /* [num_edges] rows of the input; NULL unless asked for */
     int64_t *ids;       /* [num_nodes] the user's ids; NULL where they are n_id */
     gw_tensor *tensors; /* in the order asked for, each with num_nodes rows */
     size_t num_tensors;
@@ -384,11 +385,11 @@ typedef struct {
     gw_plan plan;
     int64_t batches, nodes, edges;
     double seconds;
-    double sampling_seconds, reading_seconds, gathering_seconds;
+    double sampling_seconds, reading_seconds, writing_seconds, gathering_seconds;
     double idle_seconds;    /* the loader waited for the caller */
     double stalled_seconds; /* the caller waited for the loader */
     size_t read_bytes, written_bytes;
-    size_t used_bytes; /* of the rows in the batches */
+    size_t used_bytes;      /* of the rows in the batches */
     const char *bottleneck; /* one line: what limits the speed, and what would help */
 } gw_report;
 

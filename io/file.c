@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -14,8 +15,8 @@ gw_status gw_file_open(gw_file *file, const gw_file *directory, const char *name
     if (asprintf(&path, "%s%s%s", directory ? directory->path : "", directory ? "/" : "", name) < 0)
         return gw_fail_errno(err, ENOMEM, name, "open");
     /* O_NONBLOCK, so that a named pipe is refused below and not waited for. */
-    int fd = openat(directory ? directory->fd : AT_FDCWD, name, flags | O_CLOEXEC | O_NONBLOCK,
-                    0666);
+    int fd =
+        openat(directory ? directory->fd : AT_FDCWD, name, flags | O_CLOEXEC | O_NONBLOCK, 0666);
     struct stat about;
     gw_status status;
     if (fd < 0 || fstat(fd, &about) != 0 || fcntl(fd, F_SETFL, flags) != 0) {
@@ -47,6 +48,19 @@ gw_status gw_file_temporary(gw_file *file, const char *directory, gw_error *err)
     unlink(path);
     *file = (gw_file){.path = path, .fd = fd};
     return GW_OK;
+}
+
+void gw_file_reopen_direct(gw_file *direct, const gw_file *file) {
+    char name[64];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", file->fd);
+    if (gw_file_open(direct, NULL, name, O_RDWR | O_DIRECT, NULL) != GW_OK)
+        return;
+    direct->size = UINT64_MAX;
+    char *path = strdup(file->path);
+    if (path) {
+        free(direct->path);
+        direct->path = path;
+    }
 }
 
 void gw_file_free(gw_file *file) {

@@ -1,11 +1,26 @@
 /* Open files that remember their names, for messages. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/common.h"
 #include "base/error.h"
 
 /* The unit of every aligned read, and the size of a stored array's header. */
 #define GW_PAGE ((size_t)4096)
+
+typedef struct {
+    atomic_size_t bytes;
+    _Atomic double seconds;
+} gw_traffic;
+
+/* Counts the bytes, and the time since start. traffic may be NULL. */
+static inline void gw_traffic_add(gw_traffic *traffic, size_t bytes, double start) {
+    if (traffic) {
+        traffic->bytes += bytes;
+        traffic->seconds += gw_now() - start;
+    }
+}
 
 /* Starts as {0}; open while path is set. */
 typedef struct {
@@ -20,6 +35,10 @@ gw_status gw_file_open(gw_file *file, const gw_file *directory, const char *name
 
 /* A file without a name: the kernel removes it however the process ends. */
 gw_status gw_file_temporary(gw_file *file, const char *directory, gw_error *err);
+
+/* The same file with O_DIRECT, or nothing where that is refused. Every read must come back whole.
+ */
+void gw_file_reopen_direct(gw_file *direct, const gw_file *file);
 
 void gw_file_free(gw_file *file);
 

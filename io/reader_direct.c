@@ -6,7 +6,7 @@
 #include "io/reader.h"
 
 enum { DEPTH = 256, SUBMIT_TOGETHER = 32 };
-#define MAX_READ (512 * GW_KIB)
+#define MAX_READ (2 * GW_MIB)
 
 typedef struct {
     const gw_extent *extent;
@@ -69,10 +69,10 @@ static void complete_read(direct_reader *self, pending_read *read, int result) {
         return;
     }
     if (result < 0)
-        gw_fail_errno(&self->failure, -result, file->path, "read directly");
+        gw_fail_errno(&self->failure, -result, read->extent->file->file.path, "read directly");
     else if (!whole)
-        gw_fail(&self->failure, GW_EFORMAT, "%s: ends early, at byte %" PRIu64, file->path,
-                read->extent->offset + read->begin);
+        gw_fail(&self->failure, GW_EFORMAT, "%s: ends early, at byte %" PRIu64,
+                read->extent->file->file.path, read->extent->offset + read->begin);
     self->slots[read->slot].in_flight--;
     self->idle[self->num_idle++] = read;
 }

@@ -41,7 +41,8 @@ gw_status gw_sorter_add(gw_sorter *sorter, int thread, const gw_record *records,
 }
 
 typedef struct {
-    gw_buffer records, bounce;
+    gw_buffer records;
+    gw_intake intake;
     const gw_record *sorted; /* NULL if the bucket is too large */
     size_t count;
 } workspace;
@@ -68,7 +69,7 @@ static gw_status sort_bucket(void *context, size_t bucket, int thread, gw_error 
     char *end = space->records.data;
     for (int writer = 0; writer < buckets->threads; writer++) {
         gw_stream *stream = gw_buckets_stream(buckets, writer, bucket);
-        GW_TRY(gw_stream_read(stream, end, stream->bytes, &space->bounce, err));
+        GW_TRY(gw_stream_read(stream, end, stream->bytes, &space->intake, err));
         end += stream->bytes;
         gw_stream_free(stream);
     }
@@ -77,7 +78,7 @@ static gw_status sort_bucket(void *context, size_t bucket, int thread, gw_error 
 }
 
 /* Moves a bucket into a sorter of its own, whose bounds become those of the records seen. */
-static gw_status deal_again(const draining *drain, size_t bucket, gw_buffer *bounce,
+static gw_status deal_again(const draining *drain, size_t bucket, gw_intake *intake,
                             gw_sorter *inner, gw_error *err) {
     const gw_buckets *buckets = &drain->sorter->buckets;
     gw_record least = {UINT64_MAX, UINT64_MAX}, most = {0, 0};
@@ -87,7 +88,7 @@ static gw_status deal_again(const draining *drain, size_t bucket, gw_buffer *bou
             gw_record piece[PIECE_RECORDS];
             count = gw_min(left, PIECE_RECORDS);
             GW_TRY(gw_task_check(drain->task, err));
-            GW_TRY(gw_stream_read(stream, piece, count * sizeof *piece, bounce, err));
+            GW_TRY(gw_stream_read(stream, piece, count * sizeof *piece, intake, err));
             GW_TRY(gw_sorter_add(inner, 0, piece, count, err));
             for (const gw_record *r = piece; r < piece + count; r++) {
                 least = (gw_record){gw_min(least.key, r->key), gw_min(least.value, r->value)};
@@ -127,7 +128,7 @@ static gw_status pass_large_bucket(const draining *drain, size_t bucket, workspa
     GW_SCOPED(gw_sorter) inner = {0};
     GW_TRY(gw_sorter_create(&inner, options, err));
     inner.by_value = by_value;
-    GW_TRY(deal_again(drain, bucket, &space->bounce, &inner, err));
+    GW_TRY(deal_again(drain, bucket, &space->intake, &inner, err));
     gw_task alone = {.threads = 1};
     return gw_sorter_drain(&inner, &alone, NULL, drain->take, drain->context, err);
 }
@@ -144,13 +145,13 @@ gw_status gw_sorter_drain(gw_sorter *sorter, gw_task *task, const char *stage, g
     GW_TRY(gw_buckets_seal(&sorter->buckets, err));
     GW_SCOPED(gw_buffer) spaces = {0};
     GW_TRY(gw_buffer_zeros(&spaces, (size_t)task->threads, sizeof(workspace), err));
-    draining drain = {sorter, task, sorter->memory / 4 / (size_t)task->threads,
+    draining drain = {sorter,      task, sorter->memory / 4 / (size_t)task->threads,
                       spaces.data, take, context};
     gw_loop loop = {stage, sorter->buckets.count, sort_bucket, pass_bucket, &drain};
     gw_status status = gw_task_loop(task, loop, err);
     for (int thread = 0; thread < task->threads; thread++) {
         gw_buffer_free(&drain.spaces[thread].records);
-        gw_buffer_free(&drain.spaces[thread].bounce);
+        gw_intake_free(&drain.spaces[thread].intake);
     }
     gw_sorter_free(sorter);
     return status;

@@ -4,8 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "io/file.h"
-
 #define IN_FILE (1U << 31) /* marks a chunk's number */
 #define READ_AHEAD_BYTES (8 * GW_MIB)
 
@@ -18,7 +16,7 @@ typedef struct {
 struct gw_spool {
     gw_spool_options options;
     gw_buffer memory;
-    gw_file file;
+    gw_array_file disk;
     pthread_mutex_t lock;
     pthread_cond_t freed;
     number_pool in_memory, in_file;
@@ -30,8 +28,8 @@ gw_status gw_spool_create(gw_spool_options options, gw_spool **out, gw_error *er
     gw_spool *spool = *out = gw_new(1, sizeof *spool, err);
     if (!spool)
         return GW_ENOMEM;
-    *spool = (gw_spool){options, .lock = PTHREAD_MUTEX_INITIALIZER,
-                        .freed = PTHREAD_COND_INITIALIZER};
+    *spool =
+        (gw_spool){options, .lock = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER};
     gw_status status = gw_buffer_reserve(&spool->memory, options.writers + options.memory_chunks,
                                          options.chunk_bytes, err);
     if (status != GW_OK) {
@@ -47,7 +45,7 @@ void gw_spool_destroy(gw_spool *spool) {
     gw_buffer_free(&spool->memory);
     gw_buffer_free(&spool->in_memory.returned);
     gw_buffer_free(&spool->in_file.returned);
-    gw_file_free(&spool->file);
+    gw_array_file_free(&spool->disk);
     free(spool);
 }
 
@@ -79,7 +77,7 @@ static uint64_t offset_of(const gw_spool *spool, uint32_t chunk) {
 
 static void advise(const gw_spool *spool, uint32_t chunk, int advice) {
     if (chunk & IN_FILE)
-        posix_fadvise(spool->file.fd, (off_t)offset_of(spool, chunk),
+        posix_fadvise(spool->disk.file.fd, (off_t)offset_of(spool, chunk),
                       (off_t)spool->options.chunk_bytes, advice);
 }
 
@@ -115,10 +113,13 @@ static gw_status find_place(gw_spool *spool, uint32_t *chunk, gw_error *err) {
         spool->kept++;
         return GW_OK;
     }
-    if (!spool->file.path) {
-        GW_TRY(gw_file_temporary(&spool->file, spool->options.directory, err));
+    if (!spool->disk.file.path) {
+        GW_TRY(gw_file_temporary(&spool->disk.file, spool->options.directory, err));
         /* What follows a chunk in the file is another stream's. */
-        posix_fadvise(spool->file.fd, 0, 0, POSIX_FADV_RANDOM);
+        posix_fadvise(spool->disk.file.fd, 0, 0, POSIX_FADV_RANDOM);
+        if (spool->options.direct && spool->options.chunk_bytes % GW_PAGE == 0 &&
+            spool->memory.bytes >= GW_BUFFER_PAGED)
+            gw_file_reopen_direct(&spool->disk.direct, &spool->disk.file);
     }
     GW_TRY(take_number(&spool->in_file, chunk, err));
     *chunk |= IN_FILE;
@@ -145,9 +146,11 @@ gw_status gw_stream_seal(gw_stream *stream, gw_error *err) {
     ((uint32_t *)stream->chunks.data)[stream->num_chunks++] = chunk;
     if (chunk & IN_FILE) {
         size_t bytes = spool->options.chunk_bytes;
-        status = gw_file_write(&spool->file, offset_of(spool, chunk), stream->end - bytes, bytes, err);
-        if (spool->options.written_bytes)
-            *spool->options.written_bytes += bytes;
+        stream->spilled = true;
+        double start = gw_now();
+        const gw_file *file = spool->disk.direct.path ? &spool->disk.direct : &spool->disk.file;
+        status = gw_file_write(file, offset_of(spool, chunk), stream->end - bytes, bytes, err);
+        gw_traffic_add(spool->options.written, bytes, start);
         drop_current(stream);
     }
     stream->cursor = stream->end = NULL;
@@ -167,38 +170,92 @@ gw_status gw_stream_write_across(gw_stream *stream, const void *data, size_t byt
     return GW_OK;
 }
 
-static gw_status read_next_chunk(gw_stream *stream, gw_buffer *bounce, gw_error *err) {
-    gw_spool *spool = stream->spool;
-    const uint32_t *chunks = stream->chunks.data;
+static const uint32_t *chunks_of(const gw_stream *stream) {
+    return stream->chunks.data;
+}
+
+static gw_status fetch_buffered(const gw_stream *stream, size_t next, gw_intake *intake,
+                                const char **data, gw_error *err) {
+    const gw_spool *spool = stream->spool;
+    const uint32_t *chunks = chunks_of(stream);
     size_t bytes = spool->options.chunk_bytes, ahead = gw_ceil_div(READ_AHEAD_BYTES, bytes);
-    uint32_t next = stream->next_chunk++;
-    if (next > 0)
-        release_full_chunk(spool, chunks[next - 1]);
     for (size_t i = next ? next + ahead : 0; i <= next + ahead && i < stream->num_chunks; i++)
         advise(spool, chunks[i], POSIX_FADV_WILLNEED);
-    if (chunks[next] & IN_FILE) {
-        GW_TRY(gw_buffer_reserve(bounce, bytes, 1, err));
-        GW_TRY(gw_file_read(&spool->file, offset_of(spool, chunks[next]), bounce->data, bytes, err));
-        if (spool->options.read_bytes)
-            *spool->options.read_bytes += bytes;
-        stream->cursor = bounce->data;
-    } else {
-        stream->cursor = (char *)spool->memory.data + offset_of(spool, chunks[next]);
+    if (!(chunks[next] & IN_FILE))
+        return GW_OK;
+    GW_TRY(gw_buffer_reserve(&intake->bounce, bytes, 1, err));
+    *data = intake->bounce.data;
+    return gw_file_read(&spool->disk.file, offset_of(spool, chunks[next]), intake->bounce.data,
+                        bytes, err);
+}
+
+/* Each request is for those of a run of chunks that are in the file. */
+static gw_status fetch_directly(const gw_stream *stream, size_t next, gw_intake *intake,
+                                const char **data, gw_error *err) {
+    const gw_spool *spool = stream->spool;
+    const uint32_t *chunks = chunks_of(stream);
+    gw_reader *reader = intake->reader;
+    size_t bytes = spool->options.chunk_bytes,
+           run = gw_min(intake->slot_bytes / bytes, GW_INTAKE_CHUNKS);
+    if (next % run == 0) {
+        if (intake->awaited > 0)
+            reader->release(reader, (int)((intake->awaited - 1) % GW_READER_SLOTS));
+        for (size_t first;
+             intake->submitted - intake->awaited < GW_READER_SLOTS &&
+             (first = next + (intake->submitted - intake->awaited) * run) < stream->num_chunks;) {
+            int slot = (int)(intake->submitted++ % GW_READER_SLOTS);
+            gw_request request = {.extents = intake->extents[slot]};
+            for (size_t i = first; i < gw_min(first + run, stream->num_chunks); i++)
+                if (chunks[i] & IN_FILE)
+                    request.extents[request.count++] =
+                        (gw_extent){&spool->disk, offset_of(spool, chunks[i]), bytes};
+            GW_TRY(reader->submit(reader, slot, request, err));
+        }
+        GW_TRY(reader->wait(reader, (int)(intake->awaited++ % GW_READER_SLOTS), err));
+        intake->next_extent = 0;
     }
+    if (chunks[next] & IN_FILE)
+        *data =
+            intake->extents[(intake->awaited - 1) % GW_READER_SLOTS][intake->next_extent++].data;
+    return GW_OK;
+}
+
+static gw_status read_next_chunk(gw_stream *stream, gw_intake *intake, gw_error *err) {
+    gw_spool *spool = stream->spool;
+    size_t bytes = spool->options.chunk_bytes, next = stream->next_chunk++;
+    uint32_t chunk = chunks_of(stream)[next];
+    if (next > 0)
+        release_full_chunk(spool, chunks_of(stream)[next - 1]);
+    const char *data =
+        chunk & IN_FILE ? NULL : (char *)spool->memory.data + offset_of(spool, chunk);
+    if (stream->spilled) {
+        bool direct = intake->reader && spool->disk.direct.path && bytes <= intake->slot_bytes;
+        double start = gw_now();
+        GW_TRY((direct ? fetch_directly : fetch_buffered)(stream, next, intake, &data, err));
+        gw_traffic_add(intake->read, chunk & IN_FILE ? bytes : 0, start);
+    }
+    stream->cursor = (char *)data;
     stream->end = stream->cursor + bytes;
     return GW_OK;
 }
 
-gw_status gw_stream_read_across(gw_stream *stream, void *data, size_t bytes, gw_buffer *bounce,
+gw_status gw_stream_read_across(gw_stream *stream, void *data, size_t bytes, gw_intake *intake,
                                 gw_error *err) {
     for (size_t done = 0, length; done < bytes; done += length) {
         if (stream->cursor == stream->end)
-            GW_TRY(read_next_chunk(stream, bounce, err));
+            GW_TRY(read_next_chunk(stream, intake, err));
         length = gw_min(bytes - done, (size_t)(stream->end - stream->cursor));
         memcpy((char *)data + done, stream->cursor, length);
         stream->cursor += length;
     }
     return GW_OK;
+}
+
+void gw_intake_free(gw_intake *intake) {
+    if (intake->reader)
+        intake->reader->destroy(intake->reader);
+    intake->reader = NULL;
+    gw_buffer_free(&intake->bounce);
 }
 
 void gw_stream_free(gw_stream *stream) {

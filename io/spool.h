@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "base/buffer.h"
+#include "io/reader.h"
 
 typedef struct gw_spool gw_spool;
 
@@ -15,7 +15,8 @@ typedef struct {
     size_t memory_chunks;  /* full chunks kept in memory */
     size_t file_chunks;    /* and in the file. When both are used up, writers wait for readers. */
     const char *directory; /* of the file; borrowed */
-    atomic_size_t *read_bytes, *written_bytes; /* optional counters of the file's traffic */
+    bool direct;           /* write it past the page cache, where that works */
+    gw_traffic *written;   /* optional: counts what goes to the file */
 } gw_spool_options;
 
 #define GW_SPOOL_UNLIMITED ((size_t)1 << 31)
@@ -31,6 +32,7 @@ typedef struct {
     gw_spool *spool;
     char *cursor, *end; /* in the current chunk */
     uint32_t current;
+    bool spilled; /* some chunks are in the file */
     uint32_t num_chunks, next_chunk;
     gw_buffer chunks; /* their numbers */
     uint64_t bytes;   /* written */
@@ -51,15 +53,28 @@ static inline gw_status gw_stream_write(gw_stream *stream, const void *data, siz
 /* Ends the writing. */
 gw_status gw_stream_seal(gw_stream *stream, gw_error *err);
 
-gw_status gw_stream_read_across(gw_stream *stream, void *data, size_t bytes, gw_buffer *bounce,
+/* The way in for chunks from the file, for one stream after another. Starts as {0}. */
+enum { GW_INTAKE_CHUNKS = 32 };
+typedef struct {
+    gw_buffer bounce;
+    /* Optional: a direct reader, for requests of slot_bytes. The intake owns it. */
+    gw_reader *reader;
+    size_t slot_bytes;
+    gw_extent extents[GW_READER_SLOTS][GW_INTAKE_CHUNKS];
+    size_t submitted, awaited, next_extent;
+    gw_traffic *read; /* optional: counts what comes from the file */
+} gw_intake;
+
+void gw_intake_free(gw_intake *intake);
+
+gw_status gw_stream_read_across(gw_stream *stream, void *data, size_t bytes, gw_intake *intake,
                                 gw_error *err);
 
-/* Reads the next bytes of a sealed stream. Chunks from the file pass through bounce, which must be
- * the same buffer each time. */
+/* Reads the next bytes of a sealed stream, through the same intake each time. */
 static inline gw_status gw_stream_read(gw_stream *stream, void *data, size_t bytes,
-                                       gw_buffer *bounce, gw_error *err) {
+                                       gw_intake *intake, gw_error *err) {
     if (GW_UNLIKELY(bytes >= (size_t)(stream->end - stream->cursor)))
-        return gw_stream_read_across(stream, data, bytes, bounce, err);
+        return gw_stream_read_across(stream, data, bytes, intake, err);
     memcpy(data, stream->cursor, bytes);
     stream->cursor += bytes;
     return GW_OK;

@@ -3,7 +3,8 @@
 #include "base/vectors.h"
 #include "features/gather.h"
 
-/* ---- A packed job: the subgraph's parts, then for each row its place and its swept columns ---- */
+/* ---- A packed job: the subgraph's parts, then for each row its place and its swept columns ----
+ */
 
 size_t gw_job_packed_bytes(gw_job *job) {
     size_t bytes = 0;
@@ -50,7 +51,8 @@ static gw_status unpack_subgraph(gw_assembler *assembler, gw_job *job, gw_error 
     for (int number = 0; number < GW_SUBGRAPH_PARTS; number++) {
         gw_subgraph_part part = gw_subgraph_part_at(&assembler->unpacked, number);
         GW_TRY(gw_buffer_grow(part.buffer, part.bytes, 1, err));
-        GW_TRY(gw_stream_read(&job->stream, part.buffer->data, part.bytes, &assembler->bounce, err));
+        GW_TRY(
+            gw_stream_read(&job->stream, part.buffer->data, part.bytes, &assembler->intake, err));
     }
     return GW_OK;
 }
@@ -60,12 +62,12 @@ static gw_status unpack_rows(gw_assembler *assembler, gw_job *job, char *const *
     const gw_table *table = &assembler->recipe->nodes;
     for (size_t i = 0; i < job->rider.count; i++) {
         uint32_t place;
-        GW_TRY(gw_stream_read(&job->stream, &place, sizeof place, &assembler->bounce, err));
+        GW_TRY(gw_stream_read(&job->stream, &place, sizeof place, &assembler->intake, err));
         for (size_t c = 0; c < table->count; c++) {
             size_t width = table->columns[c].width;
             if (!table->columns[c].resident)
                 GW_TRY(gw_stream_read(&job->stream, arrays[c] + place * width, width,
-                                      &assembler->bounce, err));
+                                      &assembler->intake, err));
         }
     }
     gw_stream_free(&job->stream);
@@ -148,5 +150,5 @@ gw_status gw_assemble(gw_assembler *assembler, gw_job *job, gw_batch **out, gw_e
 
 void gw_assembler_free(gw_assembler *assembler) {
     gw_subgraph_free(&assembler->unpacked);
-    gw_buffer_free(&assembler->bounce);
+    gw_intake_free(&assembler->intake);
 }

@@ -11,7 +11,7 @@ typedef struct {
     gw_sweep *sweep;        /* for a job that did not ride in a window */
     const gw_hot_rows *hot; /* optional */
     gw_subgraph unpacked;   /* these start as {0} */
-    gw_buffer bounce;
+    gw_intake intake;
 } gw_assembler;
 
 /* Fills all but the batch's epoch and input_id. Inside a team, idle threads help. */

@@ -12,7 +12,8 @@ typedef struct {
     bool closed;
 } gw_channel;
 
-#define GW_CHANNEL {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER}
+#define GW_CHANNEL                                                                                 \
+    { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER }
 
 void gw_channel_push(gw_channel *channel, gw_job *job);
 

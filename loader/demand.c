@@ -42,8 +42,9 @@ static gw_status run_trial(const gw_recipe *recipe, const gw_seeds *seeds, sizes
     for (size_t trial = 0; trial < trials; trial++) {
         GW_TRY(gw_job_start(&single.job, &single.recipe, 0, (int64_t)trial, size, err));
         for (size_t i = 0; i < size; i++)
-            ((uint32_t *)single.job.subgraph.slots.data)[i] = ((const uint32_t *)seeds->slots.data)
-                [(i * trials + trial) * seeds->count / (size * trials)];
+            ((uint32_t *)single.job.subgraph.slots.data)[i] =
+                ((const uint32_t *)
+                     seeds->slots.data)[(i * trials + trial) * seeds->count / (size * trials)];
         GW_TRY(gw_single_sample(&single, err));
         *largest = (sizes){fmax(largest->nodes, (double)shape->nodes),
                            fmax(largest->edges, (double)shape->edges),
@@ -55,10 +56,12 @@ static gw_status run_trial(const gw_recipe *recipe, const gw_seeds *seeds, sizes
 static gw_demand demand_for(const gw_recipe *recipe, const gw_seeds *seeds, size_t work_bytes,
                             sizes size) {
     size_t nodes = (size_t)size.nodes, edges = (size_t)size.edges, rows = (size_t)size.rows;
-    size_t packed = (nodes + edges + rows) * sizeof(uint32_t) + edges * gw_recipe_edge_id_bytes(recipe);
+    size_t packed =
+        (nodes + edges + rows) * sizeof(uint32_t) + edges * gw_recipe_edge_id_bytes(recipe);
     return (gw_demand){
         .batches = seeds->batches,
         .nodes = nodes,
+        .expanded = rows,
         .fixed = gw_seeds_bytes(seeds) + rows * work_bytes,
         .batch = gw_batch_bytes(recipe, seeds->batch_size, nodes, edges) + sizeof(gw_pooled_batch),
         .packed = packed,
@@ -77,9 +80,9 @@ gw_status gw_demand_estimate(const gw_recipe *recipe, const gw_seeds *seeds, siz
         return GW_OK;
     GW_TRY(run_trial(recipe, seeds, &seen, err));
     /* Batches of many seeds differ little from each other. */
-    double margin = 1.03 + 2 / sqrt((double)seeds->batch_size);
-    sizes expected = {fmin(bound.nodes, seen.nodes * margin), fmin(bound.edges, seen.edges * margin),
-                      fmin(bound.rows, seen.rows * margin)};
+    double margin = 1.01 + 1 / sqrt((double)seeds->batch_size);
+    sizes expected = {fmin(bound.nodes, seen.nodes * margin),
+                      fmin(bound.edges, seen.edges * margin), fmin(bound.rows, seen.rows * margin)};
     *demand = demand_for(recipe, seeds, work_bytes, expected);
     return GW_OK;
 }

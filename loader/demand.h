@@ -5,13 +5,14 @@
 
 typedef struct {
     int64_t batches;
-    size_t nodes;   /* with a margin, like all below */
-    size_t fixed;   /* bytes for the seeds and the caller's own work */
-    size_t batch;   /* a batch as handed out */
-    size_t packed;  /* its subgraph */
-    size_t job;     /* that, while it is being sampled from memory */
-    size_t keys;    /* a list of rows to sweep for it */
-    size_t map;     /* a thread's node map */
+    size_t nodes; /* with a margin, like all below */
+    size_t expanded;
+    size_t fixed;  /* bytes for the seeds and the caller's own work */
+    size_t batch;  /* a batch as handed out */
+    size_t packed; /* its subgraph */
+    size_t job;    /* that, while it is being sampled from memory */
+    size_t keys;   /* a list of rows to sweep for it */
+    size_t map;    /* a thread's node map */
 } gw_demand;
 
 gw_status gw_demand_estimate(const gw_recipe *recipe, const gw_seeds *seeds, size_t work_bytes,

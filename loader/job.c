@@ -7,7 +7,8 @@ gw_status gw_job_start(gw_job *job, const gw_recipe *recipe, int64_t epoch, int6
     if (seeds >= INT32_MAX)
         return gw_fail(err, GW_ERANGE, "%zu seeds are past the limit of 2^31 in a batch", seeds);
     job->number = number;
-    job->random = gw_random_branch(gw_random_branch(recipe->random, (uint64_t)epoch), (uint64_t)number);
+    job->random =
+        gw_random_branch(gw_random_branch(recipe->random, (uint64_t)epoch), (uint64_t)number);
     return gw_subgraph_start(&job->subgraph, seeds, recipe->resample,
                              gw_recipe_edge_id_bytes(recipe), err);
 }
@@ -44,7 +45,8 @@ static gw_status find_ranges(void *context, size_t item, int thread, gw_error *e
         return GW_OK;
     }
     aim_rider(job, hop->ranges.data, NULL);
-    return gw_rider_want_rows(&job->rider, gw_hop_frontier(hop), hop->count, recipe->ranges.rows, err);
+    return gw_rider_want_rows(&job->rider, gw_hop_frontier(hop), hop->count, recipe->ranges.rows,
+                              err);
 }
 
 static gw_status find_edges(void *context, size_t item, int thread, gw_error *err) {

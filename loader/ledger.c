@@ -52,7 +52,8 @@ size_t gw_ledger_take_scratch(gw_ledger *ledger, size_t least, size_t most) {
     size_t used = ledger->scratch_used, taken;
     do
         taken = gw_min(most, ledger->store->scratch_size - used);
-    while (taken >= least && !atomic_compare_exchange_weak(&ledger->scratch_used, &used, used + taken));
+    while (taken >= least &&
+           !atomic_compare_exchange_weak(&ledger->scratch_used, &used, used + taken));
     return taken >= least ? taken : 0;
 }
 
@@ -96,7 +97,8 @@ static others survey(const gw_ledger *ledger, const gw_lease *self) {
         rest.use_hot_rows |= lease->running && ledger->hot && lease->shares_hot_rows;
         /* An idle loader loses nothing by going first. */
         if ((lease->running || lease->bytes > lease->least_bytes) &&
-            (!rest.largest || (rest.largest->running && (!lease->running || lease->bytes > rest.largest->bytes))))
+            (!rest.largest ||
+             (rest.largest->running && (!lease->running || lease->bytes > rest.largest->bytes))))
             rest.largest = lease;
     }
     rest.bytes += rest.use_hot_rows ? hot_bytes(ledger) : 0;
@@ -134,11 +136,13 @@ static void settle_hot_rows(gw_ledger *ledger, gw_lease *lease, const others *re
     }
 }
 
-gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *plan, gw_error *err) {
+gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *plan,
+                            gw_error *err) {
     const gw_store *store = ledger->store;
     others rest = survey(ledger, lease);
     size_t budget = store->info.memory, sharers = 1 + (lease->interrupted ? rest.running : 0);
-    size_t share = gw_minus(budget, rest.least_bytes) / sharers, room = gw_minus(budget, rest.bytes);
+    size_t share = gw_minus(budget, rest.least_bytes) / sharers,
+           room = gw_minus(budget, rest.bytes);
     for (;;) {
         mark_paid_columns(ledger, lease->recipe);
         if (gw_plan_in_memory(lease->recipe, lease->demand, room, plan))
@@ -153,11 +157,15 @@ gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *
         size_t scratch = lease->wants_scratch ? store->scratch_size / sharers : 0;
         scratch = gw_min(scratch, store->scratch_size - ledger->scratch_used);
         if (!gw_plan_swept(lease->recipe, lease->demand, gw_min(room, share), scratch, plan))
-            return gw_fail(err, GW_ENOMEM, "%s: %zu loaders at once need %s of memory, and the budget is %s",
+            return gw_fail(err, GW_ENOMEM,
+                           "%s: %zu loaders at once need %s of memory, and the budget is %s",
                            store->info.path, gw_max(sharers, 2),
                            gw_format_size(sharers * gw_plan_minimum(lease->recipe, lease->demand) +
-                                          rest.least_bytes).text, gw_format_size(budget).text);
-        lease->scratch = plan->shown.scratch = gw_ledger_take_scratch(ledger, 0, plan->shown.scratch);
+                                          rest.least_bytes)
+                               .text,
+                           gw_format_size(budget).text);
+        lease->scratch = plan->shown.scratch =
+            gw_ledger_take_scratch(ledger, 0, plan->shown.scratch);
         break;
     }
     settle_hot_rows(ledger, lease, &rest, plan);

@@ -13,7 +13,7 @@ struct gw_lease {
     gw_recipe *recipe;
     const gw_demand *demand;
     bool wants_scratch;
-    size_t least_bytes;            /* held even when evicted */
+    size_t least_bytes;             /* held even when evicted */
     void (*evict)(gw_lease *lease); /* ends the run, and calls gw_ledger_release */
 
     size_t bytes, scratch;
@@ -39,7 +39,8 @@ void gw_ledger_join(gw_ledger *ledger, gw_lease *lease);
 void gw_ledger_leave(gw_ledger *ledger, gw_lease *lease);
 
 /* Plans a run, and makes room for it. */
-gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *plan, gw_error *err);
+gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *plan,
+                            gw_error *err);
 
 /* Ends a run, of whose memory the loader keeps so many bytes. */
 void gw_ledger_release(gw_ledger *ledger, gw_lease *lease, size_t kept_bytes);

@@ -137,10 +137,12 @@ static gw_status set_up(gw_loader *loader, gw_store *store, const gw_loader_opti
     gw_recipe_set_resident(&loader->recipe, false);
     if (!gw_plan_in_memory(&loader->recipe, &loader->demand, memory, &loader->plan) &&
         !gw_plan_swept(&loader->recipe, &loader->demand, memory, scratch, &loader->plan))
-        return gw_fail(err, GW_ENOMEM, "%s: batches of about %zu nodes need %s of memory, and the budget is %s",
-                       store->info.path, loader->demand.nodes,
-                       gw_format_size(gw_plan_minimum(&loader->recipe, &loader->demand) / 100 * 101).text,
-                       gw_format_size(memory).text);
+        return gw_fail(
+            err, GW_ENOMEM,
+            "%s: batches of about %zu nodes need %s of memory, and the budget is %s",
+            store->info.path, loader->demand.nodes,
+            gw_format_size(gw_plan_minimum(&loader->recipe, &loader->demand) / 100 * 101).text,
+            gw_format_size(memory).text);
     return attach(loader, err);
 }
 
@@ -260,11 +262,13 @@ gw_position gw_loader_tell(const gw_loader *loader) {
 gw_status gw_loader_seek(gw_loader *loader, gw_position position, gw_error *err) {
     if (position.epoch < 0 || position.epoch == INT64_MAX || position.batch < 0 ||
         position.batch > loader->seeds.batches)
-        return gw_fail(err, GW_ERANGE, "batch %" PRId64 " of epoch %" PRId64
-                       " is no position in epochs of %" PRId64 " batches", position.batch,
-                       position.epoch, loader->seeds.batches);
+        return gw_fail(err, GW_ERANGE,
+                       "batch %" PRId64 " of epoch %" PRId64 " is no position in epochs of %" PRId64
+                       " batches",
+                       position.batch, position.epoch, loader->seeds.batches);
     GW_TRY(attach(loader, err));
-    end_run(loader, loader->position.batch % (int64_t)gw_max((size_t)loader->seeds.batches, 1) == 0);
+    end_run(loader,
+            loader->position.batch % (int64_t)gw_max((size_t)loader->seeds.batches, 1) == 0);
     loader->position = position;
     loader->started = 0;
     loader->canceled = false;

@@ -44,8 +44,8 @@ bool gw_plan_in_memory(gw_recipe *recipe, const gw_demand *demand, size_t memory
                        gw_loader_plan *plan) {
     size_t worker = demand->job + demand->map;
     size_t least = unpaid_table_bytes(&recipe->ranges) + unpaid_table_bytes(&recipe->edges) +
-                   unpaid_table_bytes(&recipe->nodes) + demand->fixed +
-                   HANDED_OUT * demand->batch + worker;
+                   unpaid_table_bytes(&recipe->nodes) + demand->fixed + HANDED_OUT * demand->batch +
+                   worker;
     if (least > usable(memory))
         return false;
     size_t spare = usable(memory) - least, threads = (size_t)recipe->store->info.threads;
@@ -53,43 +53,103 @@ bool gw_plan_in_memory(gw_recipe *recipe, const gw_demand *demand, size_t memory
     spare -= more_workers * (worker + demand->batch);
     /* Small batches come so fast that a longer queue saves waking the workers for each. */
     size_t queued = gw_clamp(8 * GW_MIB / demand->batch, 1, 4 * threads);
-    *plan = (gw_loader_plan){
-        .shown.sampling = (1 + more_workers) * worker,
-        .in_memory = true,
-        .buffers = HANDED_OUT + more_workers + gw_min(spare / demand->batch, queued),
-        .workers = 1 + (int)more_workers,
-        .group = 1};
+    *plan = (gw_loader_plan){.shown.sampling = (1 + more_workers) * worker,
+                             .in_memory = true,
+                             .buffers =
+                                 HANDED_OUT + more_workers + gw_min(spare / demand->batch, queued),
+                             .workers = 1 + (int)more_workers,
+                             .group = 1};
     gw_recipe_set_resident(recipe, true);
     describe(recipe, demand, plan);
     return true;
 }
 
-/* Takes what bytes it needs from *allowance and makes the columns resident, if they fit. */
-static void hold(gw_column *columns, size_t count, size_t *allowance) {
-    size_t bytes = unpaid_bytes(columns, count);
-    if (bytes > *allowance)
-        return;
-    *allowance -= bytes;
-    for (size_t c = 0; c < count; c++)
-        columns[c].resident = true;
+/* A division of the memory that is left once the least of everything is paid for. */
+typedef struct {
+    size_t more_workers, more_jobs, sampling_bytes, row_memory;
+    double cost; /* bytes of disk traffic for each batch */
+} division;
+
+typedef struct {
+    gw_recipe *recipe;
+    const gw_demand *demand;
+    size_t job, worker, scratch;
+} dividing;
+
+/* The hot rows are not known yet. With heavy-tailed degrees, the hottest share f of the rows gets
+ * about the square root of f of the draws. */
+static double guess_row_cost(const dividing *given, size_t memory) {
+    const gw_table *table = &given->recipe->nodes;
+    double cost = INFINITY, table_bytes = (double)(table->rows * gw_table_swept_width(table));
+    for (size_t quarters = 0; quarters < 4; quarters++) {
+        size_t hot = memory / 4 * quarters;
+        double miss_rate = 1 - fmin(sqrt((double)hot / table_bytes), 0.9);
+        cost = fmin(
+            cost,
+            gw_plan_window(table, given->demand, miss_rate, memory - hot, given->scratch).cost);
+    }
+    return cost;
 }
 
-/* Returns the bytes that it made resident. Many batches share a sweep of the topology, but only a
- * few share one of the tensors, so the tensors come first; and if they cannot stay, memory is worth
- * more as a window than as topology. */
-static size_t choose_resident(gw_recipe *recipe, size_t spare) {
-    gw_table *nodes = &recipe->nodes;
-    bool tensors_fit = unpaid_table_bytes(nodes) <= spare / 8 * 7;
-    size_t offered = tensors_fit ? spare / 8 * 7 : spare / 8, allowance = offered;
-    hold(nodes->columns, nodes->count, &allowance);
-    for (size_t c = 0; c < nodes->count; c++)
-        hold(&nodes->columns[c], 1, &allowance);
-    hold(recipe->ranges.columns, 1, &allowance);
-    hold(recipe->edges.columns, recipe->edges.count, &allowance);
-    /* Sources and edge ids are read in one step. */
-    if (unpaid_table_bytes(&recipe->edges) > 0)
+static division divide_at(const dividing *given, size_t spare, size_t for_sampling) {
+    const gw_recipe *recipe = given->recipe;
+    const gw_demand *demand = given->demand;
+    /* Part of a group may still be waiting when the next is sampled. */
+    size_t job = given->job + given->job / GW_GROUP_OVERLAP;
+    division split = {
+        gw_min(for_sampling / 4 / given->worker, (size_t)recipe->store->info.threads - 1)};
+    split.more_jobs = gw_min((for_sampling - split.more_workers * given->worker) / job,
+                             gw_clamp((size_t)demand->batches, 1, MAX_GROUP) - 1);
+    split.sampling_bytes = split.more_workers * given->worker + split.more_jobs * job;
+    double group = 1 + (double)split.more_jobs, expanded = group * (double)demand->expanded;
+    /* The last hop has most of the nodes, but the earlier ones have their own sweeps. */
+    for (int hop = 0; hop < recipe->hops; hop++, expanded /= 8)
+        split.cost +=
+            (gw_sweep_cost(&recipe->ranges, expanded) + gw_sweep_cost(&recipe->edges, expanded)) /
+            group;
+    if (gw_table_swept_width(&recipe->nodes) > 0) {
+        split.row_memory = spare - split.sampling_bytes;
+        split.cost += guess_row_cost(given, split.row_memory);
+    }
+    return split;
+}
+
+static division divide(const dividing *given, size_t spare) {
+    division best = divide_at(given, spare, spare);
+    /* Never less than a twelfth: the hot rows are chosen from a group's batches too. */
+    for (size_t for_sampling = spare / 2; for_sampling > spare / 12;
+         for_sampling = for_sampling / 4 * 3) {
+        division trial = divide_at(given, spare, for_sampling);
+        best = trial.cost < best.cost ? trial : best;
+    }
+    return best;
+}
+
+/* Makes the columns resident if that saves more reading than their memory would elsewhere. */
+static void hold_if_better(const dividing *given, gw_column *columns, size_t count, size_t *spare) {
+    size_t bytes = unpaid_bytes(columns, count);
+    if (bytes > *spare)
+        return;
+    gw_column before[GW_MAX_COLUMNS];
+    memcpy(before, columns, count * sizeof *columns);
+    double cost = divide(given, *spare).cost;
+    for (size_t c = 0; c < count; c++)
+        columns[c].resident = true;
+    if (bytes == 0 || divide(given, *spare - bytes).cost < cost)
+        *spare -= bytes;
+    else
+        memcpy(columns, before, count * sizeof *columns);
+}
+
+static void choose_resident(const dividing *given, size_t *spare) {
+    gw_recipe *recipe = given->recipe;
+    if (unpaid_table_bytes(&recipe->edges) > 0) /* Sources and edge ids are read in one step. */
         gw_table_set_resident(&recipe->edges, false);
-    return offered - allowance;
+    hold_if_better(given, recipe->nodes.columns, recipe->nodes.count, spare);
+    hold_if_better(given, recipe->edges.columns, recipe->edges.count, spare);
+    hold_if_better(given, recipe->ranges.columns, 1, spare);
+    for (size_t c = 0; c < recipe->nodes.count; c++)
+        hold_if_better(given, &recipe->nodes.columns[c], 1, spare);
 }
 
 bool gw_plan_swept(gw_recipe *recipe, const gw_demand *demand, size_t memory, size_t scratch,
@@ -97,36 +157,36 @@ bool gw_plan_swept(gw_recipe *recipe, const gw_demand *demand, size_t memory, si
     gw_recipe cold = *recipe;
     gw_recipe_set_resident(&cold, false);
     size_t sweep = gw_max(gw_recipe_sweep_minimum(&cold), gw_min(memory / 128, 40 * GW_MIB));
-    size_t job = demand->job + demand->keys, worker = demand->map + demand->keys;
+    size_t window_sweep = gw_max(sweep, gw_min(memory / 40, 128 * GW_MIB));
+    /* A job's ranges are gone by the time that it lists the edges or rows to sweep. */
+    dividing given = {recipe, demand,
+                      gw_max(demand->job, demand->packed + demand->keys + sizeof(gw_job)),
+                      demand->map + demand->keys, scratch};
     /* One job is being sampled, and one assembled, with a list to sort. */
-    size_t sampling = 3 * sweep + worker + 2 * job + demand->keys;
+    size_t sampling =
+        (scratch ? 3 : 2) * sweep + window_sweep + given.worker + 2 * given.job + demand->keys;
     size_t least = demand->fixed + HANDED_OUT * demand->batch + sampling;
     if (least > usable(memory))
-        return false;
+        return scratch && gw_plan_swept(recipe, demand, memory, 0, plan);
     size_t spare = usable(memory) - least;
-    spare -= choose_resident(recipe, spare);
-    *plan = (gw_loader_plan){.buffers = HANDED_OUT, .sweep_bytes = sweep};
+    *plan = (gw_loader_plan){
+        .buffers = HANDED_OUT, .sweep_bytes = sweep, .window_sweep_bytes = window_sweep};
+    choose_resident(&given, &spare);
     if (demand->batch < spare / 32) {
         plan->buffers++;
         spare -= demand->batch;
     }
-    bool windowed = gw_table_swept_width(&recipe->nodes) > 0 && (scratch || spare > demand->batch);
-    size_t for_sampling = !windowed ? spare : scratch ? spare / 3 : spare / 5;
-    size_t more_workers = gw_min(for_sampling / 4 / worker, (size_t)recipe->store->info.threads - 1);
-    /* A quarter of a group may still be waiting when the next is sampled. */
-    size_t queued_job = job + job / 4;
-    size_t more_jobs = gw_min((for_sampling - more_workers * worker) / queued_job,
-                              gw_clamp((size_t)demand->batches, 1, MAX_GROUP) - 1);
-    for_sampling = more_workers * worker + more_jobs * queued_job;
-    plan->workers = 1 + (int)more_workers;
-    plan->group = 1 + more_jobs;
-    plan->row_memory = windowed ? spare - for_sampling : 0;
-    plan->shown.sampling = sampling + for_sampling;
-    plan->shown.scratch = windowed ? scratch : 0;
+    division split = divide(&given, spare);
+    plan->workers = 1 + (int)split.more_workers;
+    plan->group = 1 + split.more_jobs;
+    plan->row_memory = split.row_memory;
+    plan->shown.sampling = sampling + split.sampling_bytes;
     describe(recipe, demand, plan);
-    if (windowed)
+    if (split.row_memory > 0) {
+        plan->shown.scratch = scratch;
         plan->shown.window_batches =
-            (int64_t)gw_plan_window(&recipe->nodes, demand, 1, plan->row_memory, scratch).riders;
+            (int64_t)gw_plan_window(&recipe->nodes, demand, 1, split.row_memory, scratch).riders;
+    }
     return true;
 }
 
@@ -146,7 +206,8 @@ static gw_window_plan plan_window(const gw_table *table, const gw_demand *demand
     double misses = fmax(miss_rate * (double)demand->nodes, 1), batches = (double)demand->batches;
     double rows = misses * (double)gw_job_packed_row_bytes(table);
     double full = (double)demand->packed + rows;
-    size_t chunk = (size_t)1 << gw_clamp(gw_bit_width((uint64_t)(full / 128)), 10, 20);
+    size_t chunk =
+        (size_t)1 << gw_clamp(gw_bit_width((uint64_t)(full / 512)), scratch ? 12 : 10, 19);
     /* A rider keeps its list and one chunk in memory. Its stream is half full on average. */
     double carried = misses * sizeof(uint64_t) + (double)(chunk + sizeof(gw_job));
     double room = (double)memory + (double)scratch, average = full - rows / 2 + (double)chunk;
@@ -159,11 +220,11 @@ static gw_window_plan plan_window(const gw_table *table, const gw_demand *demand
     /* Filling and emptying the window takes one turn more, unless all batches set off at once. */
     double sharing = fmax(fmin(riders, floor(capacity / full)), batches / (batches / riders + 1));
     double spilled = fmax(1 - in_memory / fmin(capacity, riders * full), 0);
-    return (gw_window_plan){
-        .riders = (size_t)riders,
-        .spool = {chunk, (size_t)riders, (size_t)in_memory / chunk,
-                  gw_min(scratch / chunk, GW_SPOOL_UNLIMITED)},
-        .cost = gw_sweep_cost(table, sharing * misses) / sharing + 2 * spilled * full};
+    return (gw_window_plan){.riders = (size_t)riders,
+                            .spool = {chunk, (size_t)riders, (size_t)in_memory / chunk,
+                                      gw_min(scratch / chunk, GW_SPOOL_UNLIMITED)},
+                            .cost = gw_sweep_cost(table, sharing * misses) / sharing +
+                                    2 * spilled * full};
 }
 
 gw_window_plan gw_plan_window(const gw_table *table, const gw_demand *demand, double miss_rate,
@@ -192,7 +253,8 @@ gw_hot_plan gw_plan_hot_rows(const gw_table *table, const gw_demand *demand,
             size_t bytes = gw_hot_rows_bytes(table, trial.count);
             if (bytes > memory)
                 return best;
-            double cost = gw_plan_window(table, demand, trial.miss_rate, memory - bytes, scratch).cost;
+            double cost =
+                gw_plan_window(table, demand, trial.miss_rate, memory - bytes, scratch).cost;
             if (cost < least_cost && trial.count > 0) {
                 least_cost = cost;
                 best = trial;

@@ -3,15 +3,19 @@
 
 #include "loader/demand.h"
 
+/* The next group is sampled when one in so many of the last group's jobs still waits. */
+enum { GW_GROUP_OVERLAP = 6 };
+
 typedef struct {
     gw_plan shown;
     size_t own_bytes; /* all but the resident arrays */
     bool in_memory;
-    size_t buffers; /* batches that may exist at once */
-    int workers;    /* threads that sample at once */
-    size_t sweep_bytes; /* for each of the three sweeps: topology, window, and a batch alone */
-    size_t group;       /* batches sampled together */
-    size_t row_memory;  /* for the hot rows and the window */
+    size_t buffers;            /* batches that may exist at once */
+    int workers;               /* threads that sample at once */
+    size_t sweep_bytes;        /* for each reader: of topology, of a batch alone, and of scratch */
+    size_t window_sweep_bytes; /* more, since only a deep queue keeps the disk at full speed */
+    size_t group;              /* batches sampled together */
+    size_t row_memory;         /* for the hot rows and the window */
 } gw_loader_plan;
 
 /* Both start from a recipe whose resident columns are those that other loaders already pay for.

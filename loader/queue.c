@@ -47,7 +47,8 @@ static bool next_is_ready(const gw_queue *queue) {
     return queue->ready && queue->ready->batch.number == queue->next;
 }
 
-gw_status gw_queue_get(gw_queue *queue, int timeout_ms, bool *ready, gw_batch **out, gw_error *err) {
+gw_status gw_queue_get(gw_queue *queue, int timeout_ms, bool *ready, gw_batch **out,
+                       gw_error *err) {
     gw_pool *pool = queue->pool;
     struct timespec deadline = gw_deadline(timeout_ms);
     pthread_mutex_lock(&pool->lock);
@@ -55,7 +56,8 @@ gw_status gw_queue_get(gw_queue *queue, int timeout_ms, bool *ready, gw_batch **
         pthread_cond_broadcast(&pool->changed);
     queue->wanted = true;
     while (!next_is_ready(queue) && !queue->closed &&
-           pthread_cond_clockwait(&queue->arrived, &pool->lock, CLOCK_MONOTONIC, &deadline) != ETIMEDOUT)
+           pthread_cond_clockwait(&queue->arrived, &pool->lock, CLOCK_MONOTONIC, &deadline) !=
+               ETIMEDOUT)
         continue;
     *ready = next_is_ready(queue);
     if (*ready && out) {

@@ -23,8 +23,9 @@ static gw_status add_borrowed(gw_recipe *recipe, const gw_tensor *tensor, gw_err
     size_t bytes, width;
     GW_TRY(gw_array_check(&tensor->array, tensor->name, &bytes, err));
     if (tensor->array.shape[0] != recipe->store->info.num_nodes)
-        return gw_fail(err, GW_EINVAL, "array '%s': has %" PRId64 " rows, but %s has %" PRId64
-                       " nodes", tensor->name, tensor->array.shape[0], recipe->store->info.path,
+        return gw_fail(err, GW_EINVAL,
+                       "array '%s': has %" PRId64 " rows, but %s has %" PRId64 " nodes",
+                       tensor->name, tensor->array.shape[0], recipe->store->info.path,
                        recipe->store->info.num_nodes);
     width = gw_array_row_bytes(&tensor->array);
     recipe->borrowed.columns[recipe->borrowed.count++] =

@@ -16,9 +16,9 @@ typedef struct {
     bool replace, resample;
     gw_random random;
     gw_allocator allocator;
-    gw_table ranges; /* of each slot's in-edges */
-    gw_table edges;  /* sources, then edge ids if they are wanted */
-    gw_table nodes;  /* indices and ids, where the store has them, then its tensors */
+    gw_table ranges;   /* of each slot's in-edges */
+    gw_table edges;    /* sources, then edge ids if they are wanted */
+    gw_table nodes;    /* indices and ids, where the store has them, then its tensors */
     gw_table borrowed; /* the caller's tensors, by index */
     bool has_indices, has_ids;
     gw_tensor_kind tensors[GW_MAX_TENSORS]; /* the store's, then the borrowed */

@@ -7,12 +7,13 @@ typedef struct {
     uint64_t offset;
 } entry;
 
-gw_status gw_replay_save(gw_replay *replay, gw_ledger *ledger, gw_batch *batch,
-                         atomic_size_t *written, gw_error *err) {
+gw_status gw_replay_save(gw_replay *replay, gw_ledger *ledger, gw_batch *batch, gw_traffic *written,
+                         gw_error *err) {
     const gw_pooled_batch *pooled = gw_pooled(batch);
     size_t bytes = pooled->used_bytes;
     if (batch->number != replay->count || !gw_ledger_take_scratch(ledger, bytes, bytes))
         return GW_OK;
+    double start = gw_now();
     uint64_t offset = replay->bytes;
     replay->bytes += bytes;
     if (!replay->file.path)
@@ -20,7 +21,7 @@ gw_status gw_replay_save(gw_replay *replay, gw_ledger *ledger, gw_batch *batch,
     GW_TRY(gw_buffer_grow(&replay->entries, (size_t)replay->count + 1, sizeof(entry), err));
     GW_TRY(gw_file_write(&replay->file, offset, pooled->block.data, bytes, err));
     ((entry *)replay->entries.data)[replay->count++] = (entry){*batch, offset};
-    *written += bytes;
+    gw_traffic_add(written, bytes, start);
     return GW_OK;
 }
 

@@ -13,8 +13,8 @@ typedef struct {
 } gw_replay;
 
 /* Keeps the batch, if it is the next one and there is room. Adds to *written. */
-gw_status gw_replay_save(gw_replay *replay, gw_ledger *ledger, gw_batch *batch,
-                         atomic_size_t *written, gw_error *err);
+gw_status gw_replay_save(gw_replay *replay, gw_ledger *ledger, gw_batch *batch, gw_traffic *written,
+                         gw_error *err);
 
 gw_status gw_replay_load(const gw_replay *replay, gw_pool *pool, const gw_recipe *recipe,
                          int64_t number, gw_batch **out, gw_error *err);

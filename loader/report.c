@@ -7,6 +7,9 @@ static const char *find_bottleneck(const gw_report *report, gw_counters *counter
         return "none yet: no batch has been taken";
     if (report->stalled_seconds < report->seconds / 4)
         return "the consumer: batches were ready in time, so only a faster model would help";
+    if (report->writing_seconds > report->reading_seconds &&
+        report->writing_seconds > report->sampling_seconds)
+        return "writing scratch files: a faster disk for them, or doing without, would help";
     if (report->reading_seconds < report->sampling_seconds ||
         report->reading_seconds < report->gathering_seconds)
         return report->sampling_seconds > report->gathering_seconds
@@ -17,8 +20,9 @@ static const char *find_bottleneck(const gw_report *report, gw_counters *counter
     if (plan->window_batches < 2)
         return "reading rows, with no room for batches to share a sweep: more memory or a scratch "
                "directory would help";
-    return plan->scratch ? "reading rows: more memory, more scratch space or a faster disk would help"
-                         : "reading rows: more memory or a scratch directory would help";
+    return plan->scratch
+               ? "reading rows: more memory, more scratch space or a faster disk would help"
+               : "reading rows: more memory or a scratch directory would help";
 }
 
 void gw_report_complete(gw_report *report, const gw_loader_plan *plan, gw_counters *counters) {
@@ -33,8 +37,8 @@ void gw_report_complete(gw_report *report, const gw_loader_plan *plan, gw_counte
     report->idle_seconds = counters->idle;
     report->reading_seconds =
         counters->topology.seconds + counters->rows.seconds + counters->lone.seconds;
-    report->read_bytes = counters->topology.bytes + counters->rows.bytes + counters->lone.bytes +
-                         counters->scratch_read;
-    report->written_bytes = counters->scratch_written;
+    report->read_bytes = counters->topology.bytes + counters->rows.bytes + counters->lone.bytes;
+    report->written_bytes = counters->written.bytes;
+    report->writing_seconds = counters->written.seconds;
     report->bottleneck = find_bottleneck(report, counters);
 }

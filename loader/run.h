@@ -6,8 +6,8 @@
 
 typedef struct {
     _Atomic double sampling, gathering, idle; /* seconds */
-    gw_read_counters topology, rows, lone; /* by the sampler, the window and the assembler */
-    atomic_size_t scratch_read, scratch_written;
+    gw_traffic topology, rows, lone;          /* by the sampler, the window and the assembler */
+    gw_traffic written;
     atomic_size_t hot_bytes, window_bytes, window_batches;
 } gw_counters;
 
@@ -44,7 +44,8 @@ static inline void gw_run_deliver(gw_run *run, gw_batch *batch) {
     gw_queue_put(&run->queue, batch);
 }
 
-/* Adds the time since *mark, over the threads that share the stage, to total, and moves the mark. */
+/* Adds the time since *mark, over the threads that share the stage, to total, and moves the mark.
+ */
 static inline void gw_run_lap(_Atomic double *total, double *mark, int threads) {
     double now = gw_now();
     *total += (now - *mark) / threads;

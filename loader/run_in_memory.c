@@ -31,7 +31,8 @@ void gw_run_in_memory(gw_run *run) {
 #pragma omp parallel num_threads(run->task.threads)
     {
         gw_error error;
-        if (omp_get_thread_num() < run->plan->workers && make_batches(run, &unclaimed, &error) != GW_OK)
+        if (omp_get_thread_num() < run->plan->workers &&
+            make_batches(run, &unclaimed, &error) != GW_OK)
             gw_run_fail(run, &error);
     }
 }

@@ -30,10 +30,10 @@ static void stop(line *self, const gw_error *cause) {
     pthread_mutex_unlock(&self->lock);
 }
 
-static gw_status create_sweep(const gw_run *run, gw_read_counters *counters, gw_sweep **out,
-                              gw_error *err) {
-    gw_sweep_options options = {gw_store_reads_directly(run->recipe->store), run->plan->sweep_bytes,
-                                &run->task, counters};
+static gw_status create_sweep(const gw_run *run, size_t memory, gw_traffic *counters,
+                              gw_sweep **out, gw_error *err) {
+    gw_sweep_options options = {gw_store_reads_directly(run->recipe->store), memory, &run->task,
+                                counters};
     return gw_sweep_create(options, out, err);
 }
 
@@ -84,8 +84,8 @@ static gw_status plan_window(line *self, gw_error *err) {
         return GW_OK;
     gw_spool_options options = window->plan.spool;
     options.directory = run->recipe->store->scratch;
-    options.read_bytes = &run->counters->scratch_read;
-    options.written_bytes = &run->counters->scratch_written;
+    options.direct = gw_store_reads_directly(run->recipe->store);
+    options.written = &run->counters->written;
     pthread_mutex_lock(&self->lock);
     gw_status status = gw_task_check(&run->task, err);
     if (status == GW_OK)
@@ -116,7 +116,8 @@ static gw_status sample_group(line *self, int64_t first, size_t count, gw_error 
         self->group_count++;
         GW_TRY(gw_seeds_start_job(run->seeds, run->recipe, first + (int64_t)j, jobs[j], err));
     }
-    gw_job_group group = {run->recipe, &run->task, self->maps.data, self->topology_sweep, jobs, count};
+    gw_job_group group = {run->recipe,          &run->task, self->maps.data,
+                          self->topology_sweep, jobs,       count};
     GW_TRY(gw_job_group_sample(group, err));
     if (first == self->first + 1)
         GW_TRY(plan_window(self, err));
@@ -131,13 +132,14 @@ static gw_status sample_group(line *self, int64_t first, size_t count, gw_error 
 static gw_status sample_epoch(line *self, gw_error *err) {
     gw_run *run = self->run;
     size_t most = run->plan->group;
-    GW_TRY(create_sweep(run, &run->counters->topology, &self->topology_sweep, err));
+    GW_TRY(create_sweep(run, run->plan->sweep_bytes, &run->counters->topology,
+                        &self->topology_sweep, err));
     GW_TRY(gw_buffer_reserve(&self->group, most, sizeof(void *), err));
     for (int64_t first = self->first; first < run->seeds->batches;) {
         /* Groups of equal size, since a small last one would cost a whole sweep. */
         size_t left = (size_t)(run->seeds->batches - first);
         size_t count = first == self->first ? 1 : gw_ceil_div(left, gw_ceil_div(left, most));
-        gw_channel_await_length(&self->sampled, most / 4);
+        gw_channel_await_length(&self->sampled, most / GW_GROUP_OVERLAP);
         double mark = gw_now() - run->counters->topology.seconds;
         GW_TRY(sample_group(self, first, count, err));
         mark += run->counters->topology.seconds;
@@ -163,7 +165,8 @@ static gw_status sweep_epoch(line *self, gw_error *err) {
     if (!gw_channel_peek(&self->sampled))
         return GW_OK;
     gw_channel_await_length(&self->swept, 0); /* The first batch has the disk to itself. */
-    GW_TRY(create_sweep(self->run, &self->run->counters->rows, &window->sweep, err));
+    GW_TRY(create_sweep(self->run, self->run->plan->window_sweep_bytes, &self->run->counters->rows,
+                        &window->sweep, err));
     return gw_window_run(window, err);
 }
 
@@ -184,9 +187,9 @@ static gw_status assemble_next(line *self, gw_assembler *assembler, gw_job *job,
         assembler->hot = self->window.hot;
     GW_TRY(gw_assemble(assembler, job, batch, err));
     gw_job_destroy(gw_channel_pop(&self->swept));
-    gw_status status = run->replay ? gw_replay_save(run->replay, run->ledger, *batch,
-                                                    &run->counters->scratch_written, err)
-                                   : GW_OK;
+    gw_status status =
+        run->replay ? gw_replay_save(run->replay, run->ledger, *batch, &run->counters->written, err)
+                    : GW_OK;
     if (status != GW_OK)
         gw_batch_release(*batch);
     return status;
@@ -195,8 +198,13 @@ static gw_status assemble_next(line *self, gw_assembler *assembler, gw_job *job,
 static gw_status assemble_epoch(line *self, gw_assembler *assembler, gw_error *err) {
     gw_run *run = self->run;
     gw_counters *counters = run->counters;
-    GW_TRY(create_sweep(run, &counters->lone, &self->lone_sweep, err));
+    GW_TRY(create_sweep(run, run->plan->sweep_bytes, &counters->lone, &self->lone_sweep, err));
     assembler->sweep = self->lone_sweep;
+    assembler->intake.read = &counters->lone;
+    assembler->intake.slot_bytes = run->plan->sweep_bytes / GW_READER_SLOTS;
+    if (run->lease->scratch && gw_store_reads_directly(run->recipe->store))
+        GW_TRY(
+            gw_reader_create_direct(assembler->intake.slot_bytes, &assembler->intake.reader, err));
     for (int64_t number = run->first; number < run->seeds->batches; number++) {
         gw_batch *batch;
         double mark = gw_now();
@@ -204,8 +212,7 @@ static gw_status assemble_epoch(line *self, gw_assembler *assembler, gw_error *e
         gw_run_lap(&counters->idle, &mark, 1);
         if (number < self->first) {
             GW_TRY(gw_replay_load(run->replay, run->queue.pool, run->recipe, number, &batch, err));
-            counters->scratch_read += gw_pooled(batch)->used_bytes;
-            gw_run_lap(&counters->lone.seconds, &mark, 1);
+            gw_traffic_add(&counters->lone, gw_pooled(batch)->used_bytes, mark);
         } else {
             gw_job *job = gw_channel_peek(&self->swept);
             if (!job)
@@ -252,7 +259,8 @@ static void free_line(line *self) {
 }
 
 void gw_run_swept(gw_run *run) {
-    line self = {run, run->replay && run->replay->count > run->first ? run->replay->count : run->first,
+    line self = {run,
+                 run->replay && run->replay->count > run->first ? run->replay->count : run->first,
                  GW_CHANNEL, GW_CHANNEL, .lock = PTHREAD_MUTEX_INITIALIZER};
     self.window = (gw_window){.table = &run->recipe->nodes,
                               .batches = run->seeds->batches,

@@ -23,8 +23,10 @@ static gw_status list_all_nodes(const gw_store *store, uint32_t *slots, gw_error
 gw_status gw_seeds_init(gw_seeds *seeds, const gw_store *store, const gw_loader_options *options,
                         gw_error *err) {
     if (options->batch_size < 0 || options->max_batches < 0)
-        return gw_fail(err, GW_EINVAL, "the batch size (%" PRId64 ") and the number of batches (%"
-                       PRId64 ") cannot be negative", options->batch_size, options->max_batches);
+        return gw_fail(err, GW_EINVAL,
+                       "the batch size (%" PRId64 ") and the number of batches (%" PRId64
+                       ") cannot be negative",
+                       options->batch_size, options->max_batches);
     if ((unsigned)options->shuffle > GW_SHUFFLE_COMMUNITY)
         return gw_fail(err, GW_EINVAL, "%d is not a gw_shuffle", (int)options->shuffle);
     if (options->split && options->seeds)
@@ -38,13 +40,17 @@ gw_status gw_seeds_init(gw_seeds *seeds, const gw_store *store, const gw_loader_
         count = (size_t)split->count;
     }
     if (count > GW_MAX_NODES)
-        return gw_fail(err, GW_ERANGE, "%zu seeds are past the limit of %" PRId64, count, GW_MAX_NODES);
+        return gw_fail(err, GW_ERANGE, "%zu seeds are past the limit of %" PRId64, count,
+                       GW_MAX_NODES);
     size_t size = options->batch_size ? (size_t)options->batch_size : DEFAULT_BATCH_SIZE;
     size_t batches = options->drop_last ? count / size : gw_ceil_div(count, size);
     if (options->max_batches)
         batches = gw_min(batches, (size_t)options->max_batches);
-    *seeds = (gw_seeds){.count = count, .batch_size = gw_min(size, count),
-                        .batches = (int64_t)batches, .shuffle = options->shuffle, .epoch = -1};
+    *seeds = (gw_seeds){.count = count,
+                        .batch_size = gw_min(size, count),
+                        .batches = (int64_t)batches,
+                        .shuffle = options->shuffle,
+                        .epoch = -1};
     GW_TRY(gw_buffer_reserve(&seeds->slots, count, sizeof(uint32_t), err));
     return nodes ? gw_store_slots(store, nodes, count, seeds->slots.data, err)
                  : list_all_nodes(store, seeds->slots.data, err);

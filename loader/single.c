@@ -12,8 +12,8 @@ gw_status gw_single_open(gw_single *single, gw_error *err) {
 
 gw_status gw_single_sample(gw_single *single, gw_error *err) {
     gw_task task = {.threads = 1};
-    gw_job_group group = {&single->recipe, &task, &single->map, single->sweep,
-                          (gw_job *[]){&single->job}, 1};
+    gw_job_group group = {
+        &single->recipe, &task, &single->map, single->sweep, (gw_job *[]){&single->job}, 1};
     return gw_job_group_sample(group, err);
 }
 

@@ -137,7 +137,8 @@ static gw_status circle(circling *state, gw_error *err) {
 gw_status gw_window_run(gw_window *window, gw_error *err) {
     size_t bytes = window->table->rows * gw_table_swept_width(window->table);
     circling state = {window, gw_clamp(bytes / ZONE_BYTES, MIN_ZONES, MAX_ZONES),
-                      .capacity = window->plan.spool.memory_chunks + window->plan.spool.file_chunks};
+                      .capacity =
+                          window->plan.spool.memory_chunks + window->plan.spool.file_chunks};
     gw_status status = circle(&state, err);
     gw_buffer_free(&state.riders);
     return status;

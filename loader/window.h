@@ -15,8 +15,8 @@ typedef struct {
     gw_window_plan plan;
     gw_spool *spool; /* NULL if the plan has no riders */
     gw_sweep *sweep;
-    gw_hot_rows *hot;  /* optional; filled on the first turn if they are new */
-    int64_t batches;   /* in the epoch */
+    gw_hot_rows *hot;    /* optional; filled on the first turn if they are new */
+    int64_t batches;     /* in the epoch */
     gw_channel *sampled; /* jobs whose riders list the rows that are not hot */
     gw_channel *swept;   /* the same, packed; or as they came, if they are too large to ride */
     gw_channel aboard;   /* starts as GW_CHANNEL; free it after the sweep */

@@ -11,13 +11,24 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 class NativeBuild(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        check = subprocess.run(["scripts/check-packages"], cwd=self.root, capture_output=True, text=True, check=False)
+        check = subprocess.run(
+            ["scripts/check-packages"], cwd=self.root, capture_output=True, text=True, check=False
+        )
         if check.returncode:
             raise SystemExit(check.stderr)
         build = Path(self.root, "build", "wheel")
         files = [build / "libgraphwell.so", build / "graphwell"]
-        command = ["make", "-s", f"-j{os.cpu_count()}", "BUILD=build/wheel", "CFLAGS=-O3", "LDFLAGS=-s"]
-        subprocess.run([*command, *(file.relative_to(self.root) for file in files)], cwd=self.root, check=True)
+        command = [
+            "make",
+            "-s",
+            f"-j{os.cpu_count()}",
+            "BUILD=build/wheel",
+            "CFLAGS=-O3",
+            "LDFLAGS=-s",
+        ]
+        subprocess.run(
+            [*command, *(file.relative_to(self.root) for file in files)], cwd=self.root, check=True
+        )
         for file in files:
             if version == "editable":  # The package stays in the checkout, and looks beside itself.
                 link = Path(self.root, "python", "graphwell", file.name)

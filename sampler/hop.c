@@ -20,7 +20,8 @@ gw_status gw_hop_begin(gw_hop *hop, gw_subgraph *subgraph, gw_error *err) {
 gw_status gw_hop_count(gw_hop *hop, gw_error *err) {
     gw_subgraph *subgraph = hop->subgraph;
     gw_subgraph_shape *shape = &subgraph->shape;
-    GW_TRY(gw_buffer_grow(&subgraph->row_ends, shape->rows + hop->count + 1, sizeof(uint32_t), err));
+    GW_TRY(
+        gw_buffer_grow(&subgraph->row_ends, shape->rows + hop->count + 1, sizeof(uint32_t), err));
     uint32_t *row_ends = (uint32_t *)subgraph->row_ends.data + shape->rows;
     const gw_range *ranges = hop->ranges.data;
     uint64_t edges = shape->edges, stored = gw_csr_edges(hop->csr);
@@ -35,8 +36,10 @@ gw_status gw_hop_count(gw_hop *hop, gw_error *err) {
         row_ends[i + 1] = (uint32_t)edges;
     }
     if (edges + shape->nodes >= INT32_MAX)
-        return gw_fail(err, GW_ERANGE, "a batch of %" PRIu64 " edges is past the limit of 2^31 "
-                       "nodes and edges; use fewer seeds or smaller fan-outs", edges);
+        return gw_fail(err, GW_ERANGE,
+                       "a batch of %" PRIu64 " edges is past the limit of 2^31 "
+                       "nodes and edges; use fewer seeds or smaller fan-outs",
+                       edges);
     hop->row_ends = row_ends;
     shape->rows += hop->count;
     shape->edges = edges;
@@ -68,7 +71,8 @@ typedef struct {
     char *edge_ids;
 } arrays;
 
-GW_SPECIALISED void prefetch_edges(arrays at, size_t id_bytes, size_t i, size_t first, size_t count) {
+GW_SPECIALISED void prefetch_edges(arrays at, size_t id_bytes, size_t i, size_t first,
+                                   size_t count) {
     for (size_t e = first; e < first + count; e++) {
         uint64_t position = at.ranges[i].begin + at.sources[e];
         __builtin_prefetch(&at.neighbors[position]);
@@ -83,9 +87,11 @@ GW_SPECIALISED void read_edges(arrays at, size_t id_bytes, size_t i, size_t coun
         uint64_t position = begin + at.sources[e];
         at.sources[e] = at.neighbors[position];
         if (id_bytes == sizeof(uint32_t))
-            memcpy(at.edge_ids + e * id_bytes, at.stored_ids + position * id_bytes, sizeof(uint32_t));
+            memcpy(at.edge_ids + e * id_bytes, at.stored_ids + position * id_bytes,
+                   sizeof(uint32_t));
         else if (id_bytes)
-            memcpy(at.edge_ids + e * id_bytes, at.stored_ids + position * id_bytes, sizeof(uint64_t));
+            memcpy(at.edge_ids + e * id_bytes, at.stored_ids + position * id_bytes,
+                   sizeof(uint64_t));
     }
 }
 
@@ -96,8 +102,12 @@ static inline uint32_t edges_of(arrays at, size_t i) {
 GW_SPECIALISED void sample_rows(const gw_hop *hop, int64_t fanout, size_t id_bytes, bool read,
                                 size_t first, size_t end, uint32_t *set) {
     const gw_csr *csr = hop->csr;
-    arrays at = {hop->ranges.data, hop->row_ends, csr->neighbors.array.data, csr->edge_ids.array.data,
-                 hop->subgraph->sources.data, hop->subgraph->edge_ids.data};
+    arrays at = {hop->ranges.data,
+                 hop->row_ends,
+                 csr->neighbors.array.data,
+                 csr->edge_ids.array.data,
+                 hop->subgraph->sources.data,
+                 hop->subgraph->edge_ids.data};
     /* A full row takes the branch whose count may be a constant. */
     size_t full = __builtin_constant_p(fanout) ? (size_t)fanout : SIZE_MAX;
     for (size_t block = first; block < end + 2 * BLOCK_NODES; block += BLOCK_NODES) {
@@ -110,7 +120,8 @@ GW_SPECIALISED void sample_rows(const gw_hop *hop, int64_t fanout, size_t id_byt
                 if (edges_of(at, drawn) == full)
                     prefetch_edges(at, id_bytes, drawn, at.row_ends[drawn] + 1, full - 1);
                 else
-                    prefetch_edges(at, id_bytes, drawn, at.row_ends[drawn], gw_min(edges_of(at, drawn), MAX_PREFETCHES));
+                    prefetch_edges(at, id_bytes, drawn, at.row_ends[drawn],
+                                   gw_min(edges_of(at, drawn), MAX_PREFETCHES));
             }
             if (read && fetched >= first && fetched < end) {
                 if (edges_of(at, fetched) == full)

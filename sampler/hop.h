@@ -23,8 +23,8 @@ typedef struct {
     gw_random random; /* branches by position in the subgraph, so repeated seeds draw apart */
 
     gw_subgraph *subgraph;
-    size_t first, count; /* the nodes that are expanded */
-    gw_buffer ranges;    /* gw_range [count]: their rows in the CSR */
+    size_t first, count;      /* the nodes that are expanded */
+    gw_buffer ranges;         /* gw_range [count]: their rows in the CSR */
     const uint32_t *row_ends; /* [count + 1]: their edges in the subgraph */
 } gw_hop;
 

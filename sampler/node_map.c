@@ -43,8 +43,8 @@ GW_SPECIALISED uint32_t *claim(view map, bool dense, uint32_t slot) {
     return &entry->value;
 }
 
-GW_SPECIALISED size_t relabel(view map, bool dense, uint32_t *slots, size_t count, uint32_t *sources,
-                              size_t num_sources) {
+GW_SPECIALISED size_t relabel(view map, bool dense, uint32_t *slots, size_t count,
+                              uint32_t *sources, size_t num_sources) {
     /* Backwards, so that a repeated seed keeps its first position. */
     for (size_t i = count; i-- > 0;) {
         __builtin_prefetch(home_of(map, dense, slots[gw_minus(i, AHEAD)]), 1);

@@ -5,7 +5,7 @@
 
 typedef struct {
     int hops;
-    bool resampled;      /* each hop expanded all nodes so far */
+    bool resampled;       /* each hop expanded all nodes so far */
     size_t edge_id_bytes; /* 0 without edge ids */
     size_t nodes, edges, rows;
     uint32_t node_ends[GW_MAX_HOPS + 1]; /* of the seeds, then of each hop's new nodes */

@@ -4,9 +4,9 @@
 #include "store/store.h"
 
 gw_status gw_store_sweep(const gw_store *store, size_t minimum, gw_sweep **out, gw_error *err) {
-    gw_sweep_options options = {
-        .direct = gw_store_reads_directly(store),
-        .memory = gw_max(minimum, gw_min(store->info.memory / 128, 16 * GW_MIB))};
+    gw_sweep_options options = {.direct = gw_store_reads_directly(store),
+                                .memory =
+                                    gw_max(minimum, gw_min(store->info.memory / 128, 16 * GW_MIB))};
     return gw_sweep_create(options, out, err);
 }
 
@@ -75,7 +75,8 @@ gw_status gw_store_gather(const gw_store *store, const char *tensor, const int64
 gw_status gw_store_degrees(const gw_store *store, const int64_t *nodes, size_t count,
                            int64_t *degrees, gw_error *err) {
     GW_SCOPED(gw_buffer) space = {0};
-    GW_TRY(gw_buffer_reserve(&space, gw_min(count, piece_length(store)), 2 * sizeof(uint64_t), err));
+    GW_TRY(
+        gw_buffer_reserve(&space, gw_min(count, piece_length(store)), 2 * sizeof(uint64_t), err));
     const uint64_t *ranges = space.data;
     for (size_t first = 0, length; first < count; first += length) {
         length = gw_min(piece_length(store), count - first);

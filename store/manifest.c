@@ -4,7 +4,8 @@
 #include <string.h>
 
 bool gw_name_is_valid(const char *name) {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
     size_t length = name ? strlen(name) : 0;
     return length > 0 && length <= GW_MAX_NAME && name[0] != '.' && strspn(name, allowed) == length;
 }

@@ -21,11 +21,11 @@ typedef struct {
 typedef struct {
     gw_name name;
     uint64_t count;
-    gw_array_file slots;    /* uint32 by index; absent, like the next, in the input's order */
-    gw_array_file indices;  /* uint32 by slot */
-    gw_array_file bounds;   /* uint32 [parts + 1] */
-    gw_array_file ids;      /* int64 by index; absent if they are the indices */
-    gw_array_file slot_ids; /* the same by slot; absent if ids or slots is */
+    gw_array_file slots;     /* uint32 by index; absent, like the next, in the input's order */
+    gw_array_file indices;   /* uint32 by slot */
+    gw_array_file bounds;    /* uint32 [parts + 1] */
+    gw_array_file ids;       /* int64 by index; absent if they are the indices */
+    gw_array_file slot_ids;  /* the same by slot; absent if ids or slots is */
     gw_named_arrays tensors; /* rows by slot */
     gw_named_arrays splits;  /* int64 indices */
     char **class_names;

@@ -166,7 +166,8 @@ static gw_status read_types(reading at, const json_t *root, gw_manifest *manifes
     for (size_t t = 0; t < manifest->num_node_types; t++)
         GW_TRY(read_node_type(at, element(root, "node_types", t), &manifest->node_types[t]));
     for (size_t t = 0; t < manifest->num_edge_types; t++)
-        GW_TRY(read_edge_type(at, element(root, "edge_types", t), manifest, &manifest->edge_types[t]));
+        GW_TRY(
+            read_edge_type(at, element(root, "edge_types", t), manifest, &manifest->edge_types[t]));
     return GW_OK;
 }
 

@@ -33,8 +33,8 @@ static json_t *pack_named(gw_named_arrays arrays, bool splits) {
     json_t *list = json_array();
     for (size_t i = 0; i < arrays.count; i++) {
         const gw_named_array *item = &arrays.items[i];
-        list = append(list, json_pack(splits ? "{ss so sI}" : "{ss so}", "name", item->name, "array",
-                                      pack_array(&item->file), "without_in_edges",
+        list = append(list, json_pack(splits ? "{ss so sI}" : "{ss so}", "name", item->name,
+                                      "array", pack_array(&item->file), "without_in_edges",
                                       (json_int_t)item->without_in_edges));
     }
     return list;
@@ -48,7 +48,8 @@ static json_t *pack_node_type(const gw_node_type *type) {
                      (json_int_t)type->count, "slots", pack_array(&type->slots), "indices",
                      pack_array(&type->indices), "bounds", pack_array(&type->bounds), "ids",
                      pack_array(&type->ids), "slot_ids", pack_array(&type->slot_ids), "tensors",
-                     pack_named(type->tensors, false), "splits", pack_named(type->splits, true), "class_names", class_names);
+                     pack_named(type->tensors, false), "splits", pack_named(type->splits, true),
+                     "class_names", class_names);
 }
 
 static json_t *pack_edge_type(const gw_edge_type *type) {
@@ -56,14 +57,13 @@ static json_t *pack_edge_type(const gw_edge_type *type) {
     int bins = GW_DEGREE_BINS;
     while (bins > 0 && csr->degree_bins[bins - 1] == 0)
         bins--;
-    return json_pack("{ss si si sI sb sI sI so so so so so}", "name", type->name, "source",
-                     (int)type->source, "destination", (int)type->destination, "count",
-                     (json_int_t)gw_csr_edges(csr), "directed", csr->directed, "cut_edges",
-                     (json_int_t)csr->cut_edges, "max_degree", (json_int_t)csr->max_degree,
-                     "degree_bins", pack_numbers(csr->degree_bins, bins), "offsets",
-                     pack_array(&csr->offsets), "neighbors", pack_array(&csr->neighbors),
-                     "edge_ids", pack_array(&csr->edge_ids), "tensors",
-                     pack_named(type->tensors, false));
+    return json_pack(
+        "{ss si si sI sb sI sI so so so so so}", "name", type->name, "source", (int)type->source,
+        "destination", (int)type->destination, "count", (json_int_t)gw_csr_edges(csr), "directed",
+        csr->directed, "cut_edges", (json_int_t)csr->cut_edges, "max_degree",
+        (json_int_t)csr->max_degree, "degree_bins", pack_numbers(csr->degree_bins, bins), "offsets",
+        pack_array(&csr->offsets), "neighbors", pack_array(&csr->neighbors), "edge_ids",
+        pack_array(&csr->edge_ids), "tensors", pack_named(type->tensors, false));
 }
 
 static gw_status write_sealed(const json_t *root, const gw_file *directory, gw_error *err) {
@@ -89,8 +89,8 @@ gw_status gw_manifest_write(const gw_manifest *manifest, const gw_file *director
         node_types = append(node_types, pack_node_type(&manifest->node_types[t]));
     for (size_t t = 0; t < manifest->num_edge_types; t++)
         edge_types = append(edge_types, pack_edge_type(&manifest->edge_types[t]));
-    json_auto_t *root = json_pack("{ss si so so}", "format", "graphwell", "version",
-                                  GW_FORMAT_VERSION, "node_types", node_types, "edge_types",
-                                  edge_types);
+    json_auto_t *root =
+        json_pack("{ss si so so}", "format", "graphwell", "version", GW_FORMAT_VERSION,
+                  "node_types", node_types, "edge_types", edge_types);
     return write_sealed(root, directory, err);
 }

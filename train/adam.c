@@ -20,7 +20,8 @@ GW_DISPATCHED static void update(const gw_adam *adam, float *restrict parameters
         float gradient = gradients[i] + decay * parameters[i];
         mean[i] = flushed(BETA1 * mean[i] + (1 - BETA1) * gradient);
         square[i] = flushed(BETA2 * square[i] + (1 - BETA2) * gradient * gradient);
-        parameters[i] = flushed(parameters[i] - rate * mean[i] / (sqrtf(square[i]) * correction + EPSILON));
+        parameters[i] =
+            flushed(parameters[i] - rate * mean[i] / (sqrtf(square[i]) * correction + EPSILON));
     }
 }
 

@@ -11,8 +11,10 @@ gw_status gw_examples_read(const gw_store *store, const char *split, const char 
     GW_TRY(gw_store_tensor(store, labels, &tensor, err));
     size_t count = (size_t)nodes->count, size = gw_dtype_size(tensor->array.dtype);
     if (gw_array_row_bytes(&tensor->array) != size)
-        return gw_fail(err, GW_EINVAL, "%s: '%s' has %zu values for each node, but a label is one "
-                       "class number", info->path, labels, gw_array_row_bytes(&tensor->array) / size);
+        return gw_fail(err, GW_EINVAL,
+                       "%s: '%s' has %zu values for each node, but a label is one "
+                       "class number",
+                       info->path, labels, gw_array_row_bytes(&tensor->array) / size);
     GW_SCOPED(gw_buffer) stored = {0};
     GW_TRY(gw_buffer_reserve(&stored, count, size, err));
     GW_TRY(gw_buffer_reserve(&examples->nodes, count, sizeof(int64_t), err));
@@ -25,15 +27,18 @@ gw_status gw_examples_read(const gw_store *store, const char *split, const char 
         if (isnan(label) || (label < 0 && label == floorf(label)))
             continue;
         if (label != floorf(label) || label >= GW_MAX_CLASSES)
-            return gw_fail(err, GW_ERANGE, "%s: node %" PRId64 " has the label %g in '%s', which is "
-                           "not a class number below %d", info->path, info->ids ? info->ids[node] : node,
-                           label, labels, GW_MAX_CLASSES);
+            return gw_fail(err, GW_ERANGE,
+                           "%s: node %" PRId64 " has the label %g in '%s', which is "
+                           "not a class number below %d",
+                           info->path, info->ids ? info->ids[node] : node, label, labels,
+                           GW_MAX_CLASSES);
         ((int64_t *)examples->nodes.data)[examples->count] = node;
         ((int32_t *)examples->labels.data)[examples->count++] = (int32_t)label;
         examples->classes = gw_max(examples->classes, (size_t)label + 1);
     }
     if (examples->count == 0)
-        return gw_fail(err, GW_EINVAL, "%s: the split '%s' has no node with a label", info->path, split);
+        return gw_fail(err, GW_EINVAL, "%s: the split '%s' has no node with a label", info->path,
+                       split);
     return GW_OK;
 }
 

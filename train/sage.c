@@ -32,9 +32,10 @@ gw_status gw_sage_create(gw_sage *model, gw_sage_shape shape, int threads, gw_ra
                          gw_error *err) {
     *model = (gw_sage){.num_layers = shape.layers, .threads = threads};
     for (int l = 0; l < shape.layers; l++) {
-        model->layers[l] = (gw_sage_layer){.in = l == 0 ? shape.features : shape.hidden,
-                                           .out = l == shape.layers - 1 ? shape.classes : shape.hidden,
-                                           .offset = model->num_parameters};
+        model->layers[l] =
+            (gw_sage_layer){.in = l == 0 ? shape.features : shape.hidden,
+                            .out = l == shape.layers - 1 ? shape.classes : shape.hidden,
+                            .offset = model->num_parameters};
         model->num_parameters += parameters_of(&model->layers[l]);
     }
     GW_TRY(gw_buffer_reserve(&model->parameters, model->num_parameters, sizeof(float), err));
@@ -75,7 +76,8 @@ typedef struct {
 
 static pass pass_of(gw_sage *model, const gw_batch *batch, int l) {
     gw_sage_layer *layer = &model->layers[l];
-    gw_array below = l == 0 ? batch->tensors[0].array : (gw_array){.data = layer[-1].outputs.data, .dtype = GW_F32};
+    gw_array below = l == 0 ? batch->tensors[0].array
+                            : (gw_array){.data = layer[-1].outputs.data, .dtype = GW_F32};
     return (pass){layer, (const float *)model->parameters.data + layer->offset, below,
                   batch->edge_index, model->row_starts.data};
 }
@@ -162,8 +164,8 @@ gw_status gw_sage_forward(gw_sage *model, const gw_batch *batch, float dropout, 
             size_t end = gw_min(first + block, rows);
             aggregate(&at, first, end, gw_per_thread_at(&model->converted, omp_get_thread_num()));
             succeeded &= multiply('N', 'N', end - first, layer->out, 2 * layer->in,
-                                  (float *)layer->inputs.data + first * 2 * layer->in, at.weights, 0,
-                                  (float *)layer->outputs.data + first * layer->out);
+                                  (float *)layer->inputs.data + first * 2 * layer->in, at.weights,
+                                  0, (float *)layer->outputs.data + first * layer->out);
             activate(&at, first, end, layer == gw_sage_last(model), dropout,
                      gw_random_branch(random, (uint64_t)l));
         }
@@ -172,8 +174,8 @@ gw_status gw_sage_forward(gw_sage *model, const gw_batch *batch, float dropout, 
 }
 
 /* Takes a block's gradient back through dropout and ReLU, and adds it to the bias's. */
-GW_DISPATCHED static void deactivate(const gw_sage_layer *layer, size_t first, size_t end, bool last,
-                                     float dropout, float *restrict bias_gradient) {
+GW_DISPATCHED static void deactivate(const gw_sage_layer *layer, size_t first, size_t end,
+                                     bool last, float dropout, float *restrict bias_gradient) {
     float scale = 1 / (1 - dropout);
     for (size_t row = first; row < end; row++) {
         const float *values = (const float *)layer->outputs.data + row * layer->out;
@@ -198,9 +200,11 @@ static bool back_slice(gw_sage *model, const pass *at, size_t first, size_t end,
         const float *gradient = (const float *)layer->gradient.data + row * layer->out;
         deactivate(layer, row, row + count, layer == gw_sage_last(model), model->dropout,
                    sum + depth * layer->out);
-        succeeded &= multiply('T', 'N', depth, layer->out, count, inputs, gradient, (float)(row > first), sum);
+        succeeded &= multiply('T', 'N', depth, layer->out, count, inputs, gradient,
+                              (float)(row > first), sum);
         if (layer != model->layers)
-            succeeded &= multiply('N', 'T', count, depth, layer->out, gradient, at->weights, 0, inputs);
+            succeeded &=
+                multiply('N', 'T', count, depth, layer->out, gradient, at->weights, 0, inputs);
     }
     return succeeded;
 }
@@ -232,16 +236,19 @@ gw_status gw_sage_backward(gw_sage *model, const gw_batch *batch, gw_error *err)
     for (int l = model->num_layers - 1; l >= 0; l--) {
         pass at = pass_of(model, batch, l);
         gw_sage_layer *layer = at.layer;
-        size_t count = parameters_of(layer), slice_rows = gw_max(gw_ceil_div(layer->rows, SLICES), 128);
+        size_t count = parameters_of(layer),
+               slice_rows = gw_max(gw_ceil_div(layer->rows, SLICES), 128);
         size_t slices = gw_ceil_div(layer->rows, slice_rows);
         GW_TRY(gw_buffer_reserve(&model->partial_sums, slices, count * sizeof(float), err));
-        float *sums = model->partial_sums.data, *total = (float *)model->gradients.data + layer->offset;
+        float *sums = model->partial_sums.data,
+              *total = (float *)model->gradients.data + layer->offset;
 #pragma omp parallel num_threads(model->threads)
         {
 #pragma omp for schedule(dynamic) reduction(& : succeeded)
             for (size_t slice = 0; slice < slices; slice++)
-                succeeded &= back_slice(model, &at, slice * slice_rows,
-                                        gw_min((slice + 1) * slice_rows, layer->rows), sums + slice * count);
+                succeeded &=
+                    back_slice(model, &at, slice * slice_rows,
+                               gw_min((slice + 1) * slice_rows, layer->rows), sums + slice * count);
 #pragma omp for nowait
             for (size_t first = 0; first < count; first += BLOCK_ROWS) {
                 size_t end = gw_min(first + BLOCK_ROWS, count);

@@ -9,14 +9,28 @@
 #include "train/sage.h"
 
 /* Training stops when validation has not improved for this many epochs and this many steps. */
-enum { MAX_EPOCHS = 200, PATIENCE_EPOCHS = 3, PATIENCE_STEPS = 50, MAX_HIDDEN = 1 << 16, POLL_MS = 50 };
+enum {
+    MAX_EPOCHS = 200,
+    PATIENCE_EPOCHS = 3,
+    PATIENCE_STEPS = 50,
+    MAX_HIDDEN = 1 << 16,
+    POLL_MS = 50
+};
 
 gw_train_options gw_train_defaults(void) {
     static const int64_t fanouts[] = {25, 10};
-    return (gw_train_options){.features = "x", .labels = "y", .train = "train", .fanouts = fanouts,
-                              .num_hops = GW_COUNT(fanouts), .hidden = 128, .dropout = 0.5F,
-                              .learning_rate = 0.01F, .weight_decay = 5e-4F, .batch_size = 1024,
-                              .shuffle = GW_SHUFFLE_UNIFORM, .evaluate = true};
+    return (gw_train_options){.features = "x",
+                              .labels = "y",
+                              .train = "train",
+                              .fanouts = fanouts,
+                              .num_hops = GW_COUNT(fanouts),
+                              .hidden = 128,
+                              .dropout = 0.5F,
+                              .learning_rate = 0.01F,
+                              .weight_decay = 5e-4F,
+                              .batch_size = 1024,
+                              .shuffle = GW_SHUFFLE_UNIFORM,
+                              .evaluate = true};
 }
 
 enum { TRAIN, VALIDATION, TEST, STAGES };
@@ -35,15 +49,18 @@ typedef struct {
 
 static gw_status check_options(const gw_train_options *options, gw_error *err) {
     if (options->num_hops < 1 || options->num_hops > GW_MAX_HOPS)
-        return gw_fail(err, GW_EINVAL, "a model has 1 to %d layers, not %d", GW_MAX_HOPS, options->num_hops);
+        return gw_fail(err, GW_EINVAL, "a model has 1 to %d layers, not %d", GW_MAX_HOPS,
+                       options->num_hops);
     if (options->hidden < 1 || options->hidden > MAX_HIDDEN)
-        return gw_fail(err, GW_EINVAL, "the width must be from 1 to %d, not %d", MAX_HIDDEN, options->hidden);
+        return gw_fail(err, GW_EINVAL, "the width must be from 1 to %d, not %d", MAX_HIDDEN,
+                       options->hidden);
     if (!(options->dropout >= 0 && options->dropout < 1))
         return gw_fail(err, GW_EINVAL, "the dropout must be in [0, 1), not %g", options->dropout);
     if (!(options->learning_rate > 0 && options->weight_decay >= 0) || options->epochs < 0)
-        return gw_fail(err, GW_EINVAL, "the learning rate (%g) must be positive, and the weight decay (%g) "
-                       "and the epochs (%" PRId64 ") not negative", options->learning_rate,
-                       options->weight_decay, options->epochs);
+        return gw_fail(err, GW_EINVAL,
+                       "the learning rate (%g) must be positive, and the weight decay (%g) "
+                       "and the epochs (%" PRId64 ") not negative",
+                       options->learning_rate, options->weight_decay, options->epochs);
     return GW_OK;
 }
 
@@ -60,13 +77,17 @@ static gw_status read_examples(training *job, gw_sage_shape *shape, gw_error *er
         options->test ?: if_present(job->store, "test")};
     const gw_tensor *features;
     GW_TRY(gw_store_tensor(job->store, options->features, &features, err));
-    *shape = (gw_sage_shape){.features = gw_array_row_bytes(&features->array) / gw_dtype_size(features->array.dtype),
-                             .hidden = (size_t)options->hidden, .layers = options->num_hops};
+    *shape = (gw_sage_shape){.features = gw_array_row_bytes(&features->array) /
+                                         gw_dtype_size(features->array.dtype),
+                             .hidden = (size_t)options->hidden,
+                             .layers = options->num_hops};
     if (shape->features == 0)
-        return gw_fail(err, GW_EINVAL, "%s: '%s' has no columns", gw_store_describe(job->store)->path, options->features);
+        return gw_fail(err, GW_EINVAL, "%s: '%s' has no columns",
+                       gw_store_describe(job->store)->path, options->features);
     for (int stage = 0; stage < (options->evaluate ? STAGES : 1); stage++) {
         if (splits[stage])
-            GW_TRY(gw_examples_read(job->store, splits[stage], options->labels, &job->examples[stage], err));
+            GW_TRY(gw_examples_read(job->store, splits[stage], options->labels,
+                                    &job->examples[stage], err));
         shape->classes = gw_max(shape->classes, job->examples[stage].classes);
     }
     return GW_OK;
@@ -74,8 +95,9 @@ static gw_status read_examples(training *job, gw_sage_shape *shape, gw_error *er
 
 static gw_status create_loader(training *job, int stage, gw_sage_shape shape, gw_error *err) {
     const gw_train_options *options = job->options;
-    gw_loader_options loading = {.sample = {options->fanouts, options->num_hops, .tensors = &options->features,
-                                            .num_tensors = 1, .seed = options->seed * STAGES + (uint64_t)stage},
+    gw_loader_options loading = {.sample = {options->fanouts, options->num_hops,
+                                            .tensors = &options->features, .num_tensors = 1,
+                                            .seed = options->seed * STAGES + (uint64_t)stage},
                                  .seeds = job->examples[stage].nodes.data,
                                  .num_seeds = job->examples[stage].count,
                                  .batch_size = options->batch_size,
@@ -91,19 +113,23 @@ static gw_status create_loader(training *job, int stage, gw_sage_shape shape, gw
 static gw_status run_batch(training *job, int stage, const gw_batch *batch, gw_score *score,
                            gw_error *err) {
     gw_sage *model = &job->model;
-    gw_random random = gw_random_branch(gw_random_seed(job->options->seed), (uint64_t)job->adam.steps);
+    gw_random random =
+        gw_random_branch(gw_random_seed(job->options->seed), (uint64_t)job->adam.steps);
     GW_TRY(gw_sage_forward(model, batch, stage == TRAIN ? job->options->dropout : 0, random, err));
     gw_sage_layer *last = gw_sage_last(model);
     gw_cross_entropy(last->outputs.data, last->rows, last->out, job->examples[stage].labels.data,
                      batch->input_id, last->gradient.data, score);
     if (!isfinite(score->loss))
-        return gw_fail(err, GW_ERANGE, "%s: the loss is not finite at step %" PRId64 ": '%s' holds NaN or "
+        return gw_fail(err, GW_ERANGE,
+                       "%s: the loss is not finite at step %" PRId64 ": '%s' holds NaN or "
                        "infinite values, or the learning rate is too high",
-                       gw_store_describe(job->store)->path, job->adam.steps + 1, job->options->features);
+                       gw_store_describe(job->store)->path, job->adam.steps + 1,
+                       job->options->features);
     if (stage != TRAIN)
         return GW_OK;
     GW_TRY(gw_sage_backward(model, batch, err));
-    return gw_adam_step(&job->adam, model->parameters.data, model->gradients.data, model->num_parameters, err);
+    return gw_adam_step(&job->adam, model->parameters.data, model->gradients.data,
+                        model->num_parameters, err);
 }
 
 static gw_status run_stage(training *job, int stage, gw_score *score, gw_error *err) {
@@ -112,7 +138,8 @@ static gw_status run_stage(training *job, int stage, gw_score *score, gw_error *
     *score = (gw_score){0};
     while (loader) {
         for (bool ready = false; !ready;) {
-            GW_TRY(gw_task_report(job->task, names[stage], gw_loader_tell(loader).batch, gw_loader_length(loader), err));
+            GW_TRY(gw_task_report(job->task, names[stage], gw_loader_tell(loader).batch,
+                                  gw_loader_length(loader), err));
             GW_TRY(gw_loader_wait(loader, POLL_MS, &ready, err));
         }
         gw_batch *batch;
@@ -151,7 +178,8 @@ static bool is_finished(const training *job) {
     if (job->options->epochs)
         return result->epochs == job->options->epochs;
     return result->epochs == MAX_EPOCHS ||
-           (stale >= PATIENCE_EPOCHS && stale * gw_loader_length(job->loaders[TRAIN]) >= PATIENCE_STEPS);
+           (stale >= PATIENCE_EPOCHS &&
+            stale * gw_loader_length(job->loaders[TRAIN]) >= PATIENCE_STEPS);
 }
 
 static gw_status train(gw_task *task, void *argument, gw_error *err) {
@@ -189,8 +217,9 @@ static gw_status train(gw_task *task, void *argument, gw_error *err) {
 gw_status gw_train(gw_store *store, const gw_train_options *options, gw_train_result *result,
                    gw_error *err) {
     GW_TRY(check_options(options, err));
-    training job = {store, options, result,
-                    .adam = {.learning_rate = options->learning_rate, .weight_decay = options->weight_decay}};
+    training job = {
+        store, options, result,
+        .adam = {.learning_rate = options->learning_rate, .weight_decay = options->weight_decay}};
     gw_resources resources = {.progress = options->progress, .progress_context = options->context};
     gw_status status = gw_task_run(&resources, train, &job, err);
     for (int stage = 0; stage < STAGES; stage++) {

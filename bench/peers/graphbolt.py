@@ -10,7 +10,15 @@ from typing import Any
 import dgl.graphbolt as gb
 import numpy as np
 import torch
-from common import BATCH_SIZE, FANOUTS, array_files, on_threads, parse_arguments, report, shuffled_seeds
+from common import (
+    BATCH_SIZE,
+    FANOUTS,
+    array_files,
+    on_threads,
+    parse_arguments,
+    report,
+    shuffled_seeds,
+)
 
 
 def map_randomly(path: Path) -> Any:

@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 import torch
-from common import BATCH_SIZE, FANOUTS, array_files, on_threads, parse_arguments, report, shuffled_seeds
+from common import (
+    BATCH_SIZE,
+    FANOUTS,
+    array_files,
+    on_threads,
+    parse_arguments,
+    report,
+    shuffled_seeds,
+)
 from pyg_lib.sampler import neighbor_sample
 from torch_geometric.data import Data
 from torch_geometric.loader import NeighborLoader

@@ -10,4 +10,14 @@ from .store import Store, Tensor
 
 open = Store  # noqa: A001
 
-__all__ = ["Batch", "FormatError", "NeighborLoader", "RangeError", "Store", "Tensor", "UnknownNameError", "create", "open"]
+__all__ = [
+    "Batch",
+    "FormatError",
+    "NeighborLoader",
+    "RangeError",
+    "Store",
+    "Tensor",
+    "UnknownNameError",
+    "create",
+    "open",
+]

@@ -15,19 +15,39 @@ from .store import Store
 def _unpack_pyg(data: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """The node tensors, and the splits that its masks stand for."""
     if hasattr(data, "node_types") and not hasattr(data, "is_node_attr"):
-        raise NotImplementedError("a store has one node type and one edge type, so HeteroData cannot be stored")
+        raise NotImplementedError(
+            "a store has one node type and one edge type, so HeteroData cannot be stored"
+        )
     nodes = {key: data[key] for key in data.node_attrs()}
     others = sorted(set(data.keys()) - set(nodes) - {"edge_index", "num_nodes"})
     if others or "edge_index" not in data:
-        raise NotImplementedError(f"a store keeps edge_index and node attributes only; remove {others} from the Data, or pass those parts as edges= and nodes=")
-    splits = {key.removesuffix("_mask"): mask for key, mask in nodes.items() if key.endswith("_mask") and mask.ndim == 1}
+        raise NotImplementedError(
+            f"a store keeps edge_index and node attributes only; remove {others} from the Data, or pass those parts as edges= and nodes="
+        )
+    splits = {
+        key.removesuffix("_mask"): mask
+        for key, mask in nodes.items()
+        if key.endswith("_mask") and mask.ndim == 1
+    }
     return nodes, splits
 
 
-def create(path: PathLike, edges: Any, *, nodes: Mapping[str, Any] | None = None, splits: Mapping[str, Any] | None = None,
-           class_names: Sequence[str] = (), num_nodes: int | None = None, undirected: bool = False,
-           columns: str | None = None, order: str = "metis", parts: int | None = None, memory: Size | None = None,
-           threads: int | None = None, progress: bool = True) -> Store:
+def create(
+    path: PathLike,
+    edges: Any,
+    *,
+    nodes: Mapping[str, Any] | None = None,
+    splits: Mapping[str, Any] | None = None,
+    class_names: Sequence[str] = (),
+    num_nodes: int | None = None,
+    undirected: bool = False,
+    columns: str | None = None,
+    order: str = "metis",
+    parts: int | None = None,
+    memory: Size | None = None,
+    threads: int | None = None,
+    progress: bool = True,
+) -> Store:
     """Builds a store at `path`, which must not exist, and opens it with the same budget.
 
     `edges` is an array shaped (2, M) or (M, 2), a text or .npy file, a SciPy sparse matrix, or a PyG
@@ -42,11 +62,18 @@ def create(path: PathLike, edges: Any, *, nodes: Mapping[str, Any] | None = None
         num_nodes = num_nodes or edges.shape[0]
     with Inputs(Path(path).absolute().parent) as inputs:
         options = _native.ImportOptions(
-            inputs.edges(edges), c_text(columns) if columns else None, undirected, c_integer("num_nodes", num_nodes or 0),
-            _native.c_array(_native.Input, [inputs.rows(*item) for item in nodes.items()]), len(nodes),
-            _native.c_array(_native.Input, [inputs.rows(*item) for item in splits.items()]), len(splits),
-            _native.c_array(c_char_p, [c_text(name) for name in class_names]), len(class_names),
-            c_choice("order", order, _native.ORDERS), c_integer("parts", parts or 0),
+            inputs.edges(edges),
+            c_text(columns) if columns else None,
+            undirected,
+            c_integer("num_nodes", num_nodes or 0),
+            _native.c_array(_native.Input, [inputs.rows(*item) for item in nodes.items()]),
+            len(nodes),
+            _native.c_array(_native.Input, [inputs.rows(*item) for item in splits.items()]),
+            len(splits),
+            _native.c_array(c_char_p, [c_text(name) for name in class_names]),
+            len(class_names),
+            c_choice("order", order, _native.ORDERS),
+            c_integer("parts", parts or 0),
         )
 
         def build(report: Any) -> None:

@@ -19,7 +19,11 @@ def find_seeds(store: Store, input_nodes: Any) -> Indices | None:
     """From a split's name, node indices or a mask. None stands for every node."""
     if input_nodes is None:
         return None
-    seeds = store.split(input_nodes) if isinstance(input_nodes, str) else to_nodes(input_nodes, store.num_nodes)
+    seeds = (
+        store.split(input_nodes)
+        if isinstance(input_nodes, str)
+        else to_nodes(input_nodes, store.num_nodes)
+    )
     if seeds.squeeze().ndim > 1:
         raise ValueError(f"the seeds must be one list of nodes, not of the shape {seeds.shape}")
     return seeds.flatten()
@@ -53,12 +57,29 @@ class Epochs:
         self.length: int = _native.loader_length(self._latest.pointer)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Epochs, (self.store, self.recipe, self.seeds, self.batch_size, self.shuffle, self.drop_last, self.replay)
+        return Epochs, (
+            self.store,
+            self.recipe,
+            self.seeds,
+            self.batch_size,
+            self.shuffle,
+            self.drop_last,
+            self.replay,
+        )
 
     def _create(self) -> _native.Handle:
-        seeds, store, loader = self.seeds, self.store.handle, _native.Handle(_native.loader_free, self.recipe)
-        options = _native.LoaderOptions(self.recipe.to_c(), batch_size=c_integer("batch_size", self.batch_size, 1),
-                                        shuffle=_SHUFFLES.index(self.shuffle), drop_last=self.drop_last, replay=self.replay)
+        seeds, store, loader = (
+            self.seeds,
+            self.store.handle,
+            _native.Handle(_native.loader_free, self.recipe),
+        )
+        options = _native.LoaderOptions(
+            self.recipe.to_c(),
+            batch_size=c_integer("batch_size", self.batch_size, 1),
+            shuffle=_SHUFFLES.index(self.shuffle),
+            drop_last=self.drop_last,
+            replay=self.replay,
+        )
 
         def create() -> None:
             if seeds is not None:

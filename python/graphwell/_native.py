@@ -3,14 +3,28 @@
 import ctypes
 import os
 from collections.abc import Callable, Sequence
-from ctypes import POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from ctypes import (
+    POINTER,
+    Structure,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_uint64,
+    c_void_p,
+)
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 MAX_HOPS, MAX_DIMS, MAX_TENSORS, DEGREE_BINS = 32, 8, 32, 41
-DTYPES = [np.dtype(code) for code in ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]]
+DTYPES = [
+    np.dtype(code)
+    for code in ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
+]
 ORDERS = ["metis", "input"]
 READERS = ["auto", "mmap", "direct"]
 
@@ -34,8 +48,16 @@ class UnknownNameError(KeyError):
 
 
 _EXCEPTIONS: list[type[Exception]] = [
-    ValueError, RangeError, FileNotFoundError, UnknownNameError, FileExistsError, OSError,
-    FormatError, FormatError, MemoryError, InterruptedError,
+    ValueError,
+    RangeError,
+    FileNotFoundError,
+    UnknownNameError,
+    FileExistsError,
+    OSError,
+    FormatError,
+    FormatError,
+    MemoryError,
+    InterruptedError,
 ]
 
 
@@ -44,14 +66,24 @@ class Error(Structure):
 
 
 class Array(Structure):
-    _fields_ = (("data", c_void_p), ("dtype", c_int), ("ndim", c_int), ("shape", c_int64 * MAX_DIMS))
+    _fields_ = (
+        ("data", c_void_p),
+        ("dtype", c_int),
+        ("ndim", c_int),
+        ("shape", c_int64 * MAX_DIMS),
+    )
 
 
 Progress = ctypes.CFUNCTYPE(c_bool, c_void_p, c_char_p, c_int64, c_int64)
 
 
 class Resources(Structure):
-    _fields_ = (("memory", c_size_t), ("threads", c_int), ("progress", Progress), ("progress_context", c_void_p))
+    _fields_ = (
+        ("memory", c_size_t),
+        ("threads", c_int),
+        ("progress", Progress),
+        ("progress_context", c_void_p),
+    )
 
 
 class Input(Structure):
@@ -60,15 +92,30 @@ class Input(Structure):
 
 class ImportOptions(Structure):
     _fields_ = (
-        ("edges", Input), ("columns", c_char_p), ("undirected", c_bool), ("num_nodes", c_int64),
-        ("tensors", POINTER(Input)), ("num_tensors", c_size_t), ("splits", POINTER(Input)),
-        ("num_splits", c_size_t), ("class_names", POINTER(c_char_p)), ("num_class_names", c_size_t),
-        ("order", c_int), ("parts", c_int64), ("resources", Resources),
+        ("edges", Input),
+        ("columns", c_char_p),
+        ("undirected", c_bool),
+        ("num_nodes", c_int64),
+        ("tensors", POINTER(Input)),
+        ("num_tensors", c_size_t),
+        ("splits", POINTER(Input)),
+        ("num_splits", c_size_t),
+        ("class_names", POINTER(c_char_p)),
+        ("num_class_names", c_size_t),
+        ("order", c_int),
+        ("parts", c_int64),
+        ("resources", Resources),
     )
 
 
 class StoreOptions(Structure):
-    _fields_ = (("memory", c_size_t), ("threads", c_int), ("io", c_int), ("scratch", c_char_p), ("scratch_size", c_size_t))
+    _fields_ = (
+        ("memory", c_size_t),
+        ("threads", c_int),
+        ("io", c_int),
+        ("scratch", c_char_p),
+        ("scratch_size", c_size_t),
+    )
 
 
 class Tensor(Structure):
@@ -76,44 +123,88 @@ class Tensor(Structure):
 
 
 class Split(Structure):
-    _fields_ = (("name", c_char_p), ("nodes", c_void_p), ("count", c_int64), ("without_in_edges", c_int64))
+    _fields_ = (
+        ("name", c_char_p),
+        ("nodes", c_void_p),
+        ("count", c_int64),
+        ("without_in_edges", c_int64),
+    )
 
 
 class StoreInfo(Structure):
     _fields_ = (
-        ("path", c_char_p), ("format_version", c_int), ("num_nodes", c_int64), ("num_edges", c_int64),
-        ("directed", c_bool), ("order", c_int), ("parts", c_int64), ("cut_edges", c_int64),
-        ("max_degree", c_int64), ("degree_bins", c_int64 * DEGREE_BINS), ("ids", c_void_p),
-        ("tensors", POINTER(Tensor)), ("num_tensors", c_size_t), ("splits", POINTER(Split)),
-        ("num_splits", c_size_t), ("class_names", POINTER(c_char_p)), ("num_class_names", c_size_t),
-        ("topology_bytes", c_size_t), ("total_bytes", c_size_t), ("memory", c_size_t), ("threads", c_int),
+        ("path", c_char_p),
+        ("format_version", c_int),
+        ("num_nodes", c_int64),
+        ("num_edges", c_int64),
+        ("directed", c_bool),
+        ("order", c_int),
+        ("parts", c_int64),
+        ("cut_edges", c_int64),
+        ("max_degree", c_int64),
+        ("degree_bins", c_int64 * DEGREE_BINS),
+        ("ids", c_void_p),
+        ("tensors", POINTER(Tensor)),
+        ("num_tensors", c_size_t),
+        ("splits", POINTER(Split)),
+        ("num_splits", c_size_t),
+        ("class_names", POINTER(c_char_p)),
+        ("num_class_names", c_size_t),
+        ("topology_bytes", c_size_t),
+        ("total_bytes", c_size_t),
+        ("memory", c_size_t),
+        ("threads", c_int),
     )
 
 
 class Batch(Structure):
     _fields_ = (
-        ("epoch", c_int64), ("number", c_int64), ("batch_size", c_int64), ("num_nodes", c_int64),
-        ("num_edges", c_int64), ("num_hops", c_int), ("node_offsets", c_int64 * (MAX_HOPS + 2)),
-        ("edge_offsets", c_int64 * (MAX_HOPS + 1)), ("n_id", c_void_p), ("edge_index", c_void_p),
-        ("input_id", c_void_p), ("e_id", c_void_p), ("ids", c_void_p), ("tensors", POINTER(Tensor)),
+        ("epoch", c_int64),
+        ("number", c_int64),
+        ("batch_size", c_int64),
+        ("num_nodes", c_int64),
+        ("num_edges", c_int64),
+        ("num_hops", c_int),
+        ("node_offsets", c_int64 * (MAX_HOPS + 2)),
+        ("edge_offsets", c_int64 * (MAX_HOPS + 1)),
+        ("n_id", c_void_p),
+        ("edge_index", c_void_p),
+        ("input_id", c_void_p),
+        ("e_id", c_void_p),
+        ("ids", c_void_p),
+        ("tensors", POINTER(Tensor)),
         ("num_tensors", c_size_t),
     )
 
 
 class SampleOptions(Structure):
     _fields_ = (
-        ("fanouts", POINTER(c_int64)), ("num_hops", c_int), ("replace", c_bool), ("resample", c_bool),
-        ("edge_ids", c_bool), ("tensors", POINTER(c_char_p)), ("num_tensors", c_size_t),
-        ("borrowed", POINTER(Tensor)), ("num_borrowed", c_size_t), ("seed", c_uint64),
+        ("fanouts", POINTER(c_int64)),
+        ("num_hops", c_int),
+        ("replace", c_bool),
+        ("resample", c_bool),
+        ("edge_ids", c_bool),
+        ("tensors", POINTER(c_char_p)),
+        ("num_tensors", c_size_t),
+        ("borrowed", POINTER(Tensor)),
+        ("num_borrowed", c_size_t),
+        ("seed", c_uint64),
         ("allocator", c_void_p * 3),
     )
 
 
 class LoaderOptions(Structure):
     _fields_ = (
-        ("sample", SampleOptions), ("split", c_char_p), ("seeds", c_void_p), ("num_seeds", c_size_t),
-        ("batch_size", c_int64), ("shuffle", c_int), ("drop_last", c_bool), ("max_batches", c_int64),
-        ("replay", c_bool), ("work_bytes", c_size_t),
+        ("sample", SampleOptions),
+        ("split", c_char_p),
+        ("seeds", c_void_p),
+        ("num_seeds", c_size_t),
+        ("batch_size", c_int64),
+        ("shuffle", c_int),
+        ("drop_last", c_bool),
+        ("max_batches", c_int64),
+        ("replay", c_bool),
+        ("work_bytes", c_size_t),
     )
 
 
@@ -123,19 +214,38 @@ class Position(Structure):
 
 class Plan(Structure):
     _fields_ = (
-        ("budget", c_size_t), ("resident", c_size_t), ("batches", c_size_t), ("sampling", c_size_t),
-        ("hot_rows", c_size_t), ("window", c_size_t), ("scratch", c_size_t), ("topology_resident", c_bool),
-        ("tensors_resident", c_bool), ("sampled_together", c_int64), ("window_batches", c_int64),
+        ("budget", c_size_t),
+        ("resident", c_size_t),
+        ("batches", c_size_t),
+        ("sampling", c_size_t),
+        ("hot_rows", c_size_t),
+        ("window", c_size_t),
+        ("scratch", c_size_t),
+        ("topology_resident", c_bool),
+        ("tensors_resident", c_bool),
+        ("sampled_together", c_int64),
+        ("window_batches", c_int64),
         ("reader", c_char_p),
     )
 
 
 class Report(Structure):
     _fields_ = (
-        ("plan", Plan), ("batches", c_int64), ("nodes", c_int64), ("edges", c_int64), ("seconds", c_double),
-        ("sampling_seconds", c_double), ("reading_seconds", c_double), ("gathering_seconds", c_double),
-        ("idle_seconds", c_double), ("stalled_seconds", c_double), ("read_bytes", c_size_t),
-        ("written_bytes", c_size_t), ("used_bytes", c_size_t), ("bottleneck", c_char_p),
+        ("plan", Plan),
+        ("batches", c_int64),
+        ("nodes", c_int64),
+        ("edges", c_int64),
+        ("seconds", c_double),
+        ("sampling_seconds", c_double),
+        ("reading_seconds", c_double),
+        ("writing_seconds", c_double),
+        ("gathering_seconds", c_double),
+        ("idle_seconds", c_double),
+        ("stalled_seconds", c_double),
+        ("read_bytes", c_size_t),
+        ("written_bytes", c_size_t),
+        ("used_bytes", c_size_t),
+        ("bottleneck", c_char_p),
     )
 
 

@@ -15,7 +15,15 @@ from .batch import Batch
 from .store import Store, Tensor
 
 # Graphwell's own threads do this work, so there are no processes to set up.
-WORKER_ARGUMENTS = {"num_workers", "persistent_workers", "prefetch_factor", "worker_init_fn", "multiprocessing_context", "timeout", "in_order"}
+WORKER_ARGUMENTS = {
+    "num_workers",
+    "persistent_workers",
+    "prefetch_factor",
+    "worker_init_fn",
+    "multiprocessing_context",
+    "timeout",
+    "in_order",
+}
 
 
 def refuse(**arguments: Any) -> None:
@@ -38,8 +46,14 @@ def store_topology(edge_index: Any, num_nodes: int) -> Store:
 
 def _as_bytes(value: Any) -> NDArray[Any] | None:
     """Rows of any dtype as C can gather them, where that takes no copy and loses no gradient."""
-    if (type(value) is not torch.Tensor or value.requires_grad or value.device.type != "cpu"
-            or value.layout != torch.strided or not value.is_contiguous() or value.numel() == 0):
+    if (
+        type(value) is not torch.Tensor
+        or value.requires_grad
+        or value.device.type != "cpu"
+        or value.layout != torch.strided
+        or not value.is_contiguous()
+        or value.numel() == 0
+    ):
         return None
     array: NDArray[Any] = value.view(-1).view(torch.uint8).view(len(value), -1).numpy()
     return array if is_borrowable(array) else None
@@ -55,15 +69,28 @@ class NodeAttributes:
         self._layouts: dict[str, tuple[torch.dtype, tuple[int, ...]]] = {}
         for name, value in attributes.items():
             has_room = len(self.stored) + len(self.borrowed) < _native.MAX_TENSORS
-            if has_room and isinstance(value, Tensor) and value.store is store and value.name == name:
+            if (
+                has_room
+                and isinstance(value, Tensor)
+                and value.store is store
+                and value.name == name
+            ):
                 self.stored.append(name)
-            elif has_room and name.isidentifier() and len(name) < 32 and (rows := _as_bytes(value)) is not None:
+            elif (
+                has_room
+                and name.isidentifier()
+                and len(name) < 32
+                and (rows := _as_bytes(value)) is not None
+            ):
                 self.borrowed[name] = rows
                 self._layouts[name] = value.dtype, (-1, *value.shape[1:])
             else:
                 self.others[name] = value
         # Equal keys mean that C has the same work to do.
-        self.key = self.stored, [(name, rows.ctypes.data, rows.shape) for name, rows in self.borrowed.items()]
+        self.key = (
+            self.stored,
+            [(name, rows.ctypes.data, rows.shape) for name, rows in self.borrowed.items()],
+        )
 
     def gathered(self, batch: Batch) -> dict[str, torch.Tensor]:
         tensors = {name: torch.from_numpy(rows) for name, rows in batch.tensors.items()}

@@ -48,13 +48,19 @@ def c_choice(name: str, value: str, choices: Sequence[str]) -> int:
 
 
 def is_borrowable(array: NDArray[Any]) -> bool:
-    return (array.flags.c_contiguous and array.flags.aligned and array.dtype in _native.DTYPES
-            and 1 <= array.ndim <= _native.MAX_DIMS)
+    return (
+        array.flags.c_contiguous
+        and array.flags.aligned
+        and array.dtype in _native.DTYPES
+        and 1 <= array.ndim <= _native.MAX_DIMS
+    )
 
 
 def borrow(array: NDArray[Any]) -> _native.Array:
     """The caller keeps the array alive."""
-    return _native.Array(array.ctypes.data, _native.DTYPES.index(array.dtype), array.ndim, array.shape)
+    return _native.Array(
+        array.ctypes.data, _native.DTYPES.index(array.dtype), array.ndim, array.shape
+    )
 
 
 class _Memory:
@@ -63,11 +69,18 @@ class _Memory:
     owner: object
 
 
-def view(owner: object, address: int, shape: tuple[int, ...], code: str = "<i8", *, writable: bool = True) -> NDArray[Any]:
+def view(
+    owner: object, address: int, shape: tuple[int, ...], code: str = "<i8", *, writable: bool = True
+) -> NDArray[Any]:
     """An array over C memory that keeps its owner alive, as do all arrays and tensors made from it."""
     memory = _Memory()
     memory.owner = owner
-    memory.__array_interface__ = {"data": (address, not writable), "shape": shape, "typestr": code, "version": 3}
+    memory.__array_interface__ = {
+        "data": (address, not writable),
+        "shape": shape,
+        "typestr": code,
+        "version": 3,
+    }
     return np.asarray(memory)
 
 

@@ -33,7 +33,7 @@ def run_abandonable(call: Callable[[], None]) -> None:
 
 def run_with_progress(call: Callable[[Any], None], *, show: bool) -> None:
     """Passes call a gw_progress_fn. After Ctrl-C, waits for the job to clean up."""
-    from tqdm.auto import tqdm  # noqa: PLC0415 - slow to import, and loaders do without it
+    from tqdm.auto import tqdm
 
     stopping = threading.Event()
     latest = ["starting", 0, 0]
@@ -44,7 +44,13 @@ def run_with_progress(call: Callable[[Any], None], *, show: bool) -> None:
 
     future = _start(lambda: call(_native.Progress(on_progress)))
     try:
-        with tqdm(disable=None if show else True, leave=False, delay=0.5, miniters=0, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+        with tqdm(
+            disable=None if show else True,
+            leave=False,
+            delay=0.5,
+            miniters=0,
+            bar_format="{l_bar}{bar}| {elapsed}",
+        ) as bar:
             while not wait([future], POLL_SECONDS).done:
                 bar.desc, bar.n, bar.total = latest
                 bar.update(0)

@@ -28,11 +28,20 @@ class Recipe:
         if isinstance(self.tensors, str):
             raise TypeError(f"tensors takes a list of names, such as [{self.tensors!r}]")
         fanouts = [c_integer("a fan-out", fanout, -1) for fanout in self.fanouts]
-        borrowed = [_native.Tensor(c_text(name), borrow(array)) for name, array in self.borrowed.items()]
+        borrowed = [
+            _native.Tensor(c_text(name), borrow(array)) for name, array in self.borrowed.items()
+        ]
         return _native.SampleOptions(
-            _native.c_array(c_int64, fanouts), len(fanouts), self.replace, self.resample, self.edge_ids,
-            _native.c_array(c_char_p, [c_text(name) for name in self.tensors]), len(self.tensors),
-            _native.c_array(_native.Tensor, borrowed), len(borrowed), c_integer("seed", self.seed, bits=64),
+            _native.c_array(c_int64, fanouts),
+            len(fanouts),
+            self.replace,
+            self.resample,
+            self.edge_ids,
+            _native.c_array(c_char_p, [c_text(name) for name in self.tensors]),
+            len(self.tensors),
+            _native.c_array(_native.Tensor, borrowed),
+            len(borrowed),
+            c_integer("seed", self.seed, bits=64),
         )
 
 
@@ -51,12 +60,18 @@ class Batch:
         self.edge_index: Indices = view(handle, batch.edge_index, (2, edges))
         self.e_id: Indices | None = view(handle, batch.e_id, (edges,)) if batch.e_id else None
         self.input_id: Indices = view(handle, batch.input_id, (self.batch_size,))
-        self.num_sampled_nodes: list[int] = [b - a for a, b in pairwise(batch.node_offsets[: hops + 2])]
-        self.num_sampled_edges: list[int] = [b - a for a, b in pairwise(batch.edge_offsets[: hops + 1])]
+        self.num_sampled_nodes: list[int] = [
+            b - a for a, b in pairwise(batch.node_offsets[: hops + 2])
+        ]
+        self.num_sampled_edges: list[int] = [
+            b - a for a, b in pairwise(batch.edge_offsets[: hops + 1])
+        ]
         self.tensors: dict[str, NDArray[Any]] = {}
         for tensor in batch.tensors[: batch.num_tensors]:
             array = tensor.array
-            self.tensors[tensor.name.decode()] = view(handle, array.data, tuple(array.shape[: array.ndim]), _CODES[array.dtype])
+            self.tensors[tensor.name.decode()] = view(
+                handle, array.data, tuple(array.shape[: array.ndim]), _CODES[array.dtype]
+            )
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self.tensors[name]

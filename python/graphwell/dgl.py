@@ -25,29 +25,68 @@ class DataLoader:
     this module passes on from DGL. With a Store, `indices` may name a split, and `tensors` the node
     tensors to gather (default: all). `edge_ids=False` leaves out `dgl.EID` and its reads."""
 
-    def __init__(  # noqa: PLR0917 - DGL's order
-        self, graph: Any, indices: Any, graph_sampler: NeighborSampler, device: Any = None, use_ddp: bool = False,
-        ddp_seed: int = 0, batch_size: int = 1, drop_last: bool = False, shuffle: bool | str = False, *,
-        tensors: Sequence[str] | None = None, edge_ids: bool = True, replay: bool = False, **kwargs: Any,
+    def __init__(
+        self,
+        graph: Any,
+        indices: Any,
+        graph_sampler: NeighborSampler,
+        device: Any = None,
+        use_ddp: bool = False,
+        ddp_seed: int = 0,
+        batch_size: int = 1,
+        drop_last: bool = False,
+        shuffle: bool | str = False,
+        *,
+        tensors: Sequence[str] | None = None,
+        edge_ids: bool = True,
+        replay: bool = False,
+        **kwargs: Any,
     ) -> None:
         if type(graph_sampler) not in {NeighborSampler, MultiLayerFullNeighborSampler}:
             raise NotImplementedError(f"Graphwell cannot honour a {type(graph_sampler).__name__}")
         fanouts = graph_sampler.fanouts[::-1]  # DGL lists them from the input layer on.
-        refuse(use_ddp=use_ddp, ddp_seed=ddp_seed != 0, prob=graph_sampler.prob, edge_dir=graph_sampler.edge_dir != "in",
-               types=isinstance(indices, Mapping) or any(isinstance(fanout, Mapping) for fanout in fanouts),
-               **{name: value for name, value in kwargs.items() if name not in WORKER_ARGUMENTS | {"use_prefetch_thread"}})
+        refuse(
+            use_ddp=use_ddp,
+            ddp_seed=ddp_seed != 0,
+            prob=graph_sampler.prob,
+            edge_dir=graph_sampler.edge_dir != "in",
+            types=isinstance(indices, Mapping)
+            or any(isinstance(fanout, Mapping) for fanout in fanouts),
+            **{
+                name: value
+                for name, value in kwargs.items()
+                if name not in WORKER_ARGUMENTS | {"use_prefetch_thread"}
+            },
+        )
         if isinstance(graph, Store):
             store, self._index_dtype, self._edge_data = graph, torch.int64, {}
-            node_data = {name: graph[name] for name in (graph.tensors if tensors is None else tensors)}
+            node_data = {
+                name: graph[name] for name in (graph.tensors if tensors is None else tensors)
+            }
         else:
             refuse(types=not graph.is_homogeneous, tensors=tensors)
             store = store_topology(torch.stack(graph.edges(order="eid")), graph.num_nodes())
-            node_data, self._index_dtype, self._edge_data = dict(graph.ndata), graph.idtype, dict(graph.edata)
-        self.graph, self.device = graph, device or graph_sampler.output_device or getattr(graph, "device", "cpu")
+            node_data, self._index_dtype, self._edge_data = (
+                dict(graph.ndata),
+                graph.idtype,
+                dict(graph.edata),
+            )
+        self.graph, self.device = (
+            graph,
+            device or graph_sampler.output_device or getattr(graph, "device", "cpu"),
+        )
         self._nodes = NodeAttributes(store, node_data)
-        recipe = Recipe(fanouts, self._nodes.stored, graph_sampler.replace, resample=True,
-                        edge_ids=edge_ids or bool(self._edge_data), borrowed=self._nodes.borrowed)
-        self._epochs = Epochs(store, recipe, find_seeds(store, indices), batch_size, shuffle, drop_last, replay)
+        recipe = Recipe(
+            fanouts,
+            self._nodes.stored,
+            graph_sampler.replace,
+            resample=True,
+            edge_ids=edge_ids or bool(self._edge_data),
+            borrowed=self._nodes.borrowed,
+        )
+        self._epochs = Epochs(
+            store, recipe, find_seeds(store, indices), batch_size, shuffle, drop_last, replay
+        )
 
     def __len__(self) -> int:
         return self._epochs.length
@@ -60,15 +99,30 @@ class DataLoader:
         nodes = torch.from_numpy(batch.n_id).to(self._index_dtype)
         edge_index = torch.from_numpy(batch.edge_index).to(self._index_dtype)
         node_data = self._nodes.gathered(batch)
-        node_data.update({name: torch.as_tensor(value[torch.from_numpy(batch.n_id)]) for name, value in self._nodes.others.items()})
-        node_data = {name: rows.to(self.device) for name, rows in {**node_data, dgl.NID: nodes}.items()}
-        node_ends, edge_ends = list(accumulate(batch.num_sampled_nodes)), [0, *accumulate(batch.num_sampled_edges)]
+        node_data.update(
+            {
+                name: torch.as_tensor(value[torch.from_numpy(batch.n_id)])
+                for name, value in self._nodes.others.items()
+            }
+        )
+        node_data = {
+            name: rows.to(self.device) for name, rows in {**node_data, dgl.NID: nodes}.items()
+        }
+        node_ends, edge_ends = (
+            list(accumulate(batch.num_sampled_nodes)),
+            [0, *accumulate(batch.num_sampled_edges)],
+        )
         blocks = []
         for hop in reversed(range(len(batch.num_sampled_edges))):
             edges = slice(edge_ends[hop], edge_ends[hop + 1])
-            block = dgl.create_block(tuple(edge_index[:, edges]), node_ends[hop + 1], node_ends[hop], device=self.device)
+            block = dgl.create_block(
+                tuple(edge_index[:, edges]), node_ends[hop + 1], node_ends[hop], device=self.device
+            )
             for name, rows in node_data.items():
-                block.srcdata[name], block.dstdata[name] = rows[: node_ends[hop + 1]], rows[: node_ends[hop]]
+                block.srcdata[name], block.dstdata[name] = (
+                    rows[: node_ends[hop + 1]],
+                    rows[: node_ends[hop]],
+                )
             if batch.e_id is not None:
                 edge_ids = torch.from_numpy(batch.e_id[edges])
                 for name, value in self._edge_data.items():

@@ -16,11 +16,31 @@ class NeighborLoader:
     the node tensors to gather (default: all). `shuffle="community"` and `replay=True` read less
     from disk, at the price of correlated and of repeated batches."""
 
-    def __init__(self, store: Store, num_neighbors: Sequence[int], input_nodes: Any = None, *,
-                 batch_size: int = 1024, shuffle: bool | str = False, drop_last: bool = False, replace: bool = False,
-                 tensors: Sequence[str] | None = None, edge_ids: bool = True, replay: bool = False, seed: int = 0) -> None:
-        recipe = Recipe(list(num_neighbors), store.tensors if tensors is None else tensors, replace, edge_ids=edge_ids, seed=seed)
-        self._epochs = Epochs(store, recipe, find_seeds(store, input_nodes), batch_size, shuffle, drop_last, replay)
+    def __init__(
+        self,
+        store: Store,
+        num_neighbors: Sequence[int],
+        input_nodes: Any = None,
+        *,
+        batch_size: int = 1024,
+        shuffle: bool | str = False,
+        drop_last: bool = False,
+        replace: bool = False,
+        tensors: Sequence[str] | None = None,
+        edge_ids: bool = True,
+        replay: bool = False,
+        seed: int = 0,
+    ) -> None:
+        recipe = Recipe(
+            list(num_neighbors),
+            store.tensors if tensors is None else tensors,
+            replace,
+            edge_ids=edge_ids,
+            seed=seed,
+        )
+        self._epochs = Epochs(
+            store, recipe, find_seeds(store, input_nodes), batch_size, shuffle, drop_last, replay
+        )
         self._position = Position()
         self._begun = False
 

@@ -2,7 +2,8 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace as replaced
+from dataclasses import asdict
+from dataclasses import replace as replaced
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -54,34 +55,63 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
     all). `edge_ids=False` leaves out `e_id` and its reads. `shuffle="community"` and `replay` are
     as for `graphwell.NeighborLoader`."""
 
-    def __init__(  # noqa: PLR0917 - PyG's order
-        self, data: Store | Data, num_neighbors: Sequence[int] | NumNeighbors, input_nodes: Any = None,
-        input_time: Any = None, replace: bool = False, subgraph_type: Any = "directional", disjoint: bool = False,
-        temporal_strategy: str = "uniform", time_attr: str | None = None, weight_attr: str | None = None,
+    def __init__(
+        self,
+        data: Store | Data,
+        num_neighbors: Sequence[int] | NumNeighbors,
+        input_nodes: Any = None,
+        input_time: Any = None,
+        replace: bool = False,
+        subgraph_type: Any = "directional",
+        disjoint: bool = False,
+        temporal_strategy: str = "uniform",
+        time_attr: str | None = None,
+        weight_attr: str | None = None,
         transform: Callable[[Data], Any] | None = None,
         transform_sampler_output: Callable[[SamplerOutput], SamplerOutput] | None = None,
-        is_sorted: bool = False, filter_per_worker: bool | None = None, neighbor_sampler: Any = None,
-        directed: bool = True, *, tensors: Sequence[str] | None = None, edge_ids: bool = True, replay: bool = False,
+        is_sorted: bool = False,
+        filter_per_worker: bool | None = None,
+        neighbor_sampler: Any = None,
+        directed: bool = True,
+        *,
+        tensors: Sequence[str] | None = None,
+        edge_ids: bool = True,
+        replay: bool = False,
         **kwargs: Any,
     ) -> None:
         del is_sorted, filter_per_worker  # Hints about work that Graphwell does not do.
         collate_fn = kwargs.pop("collate_fn", None)  # Lightning passes a loader's own back to it.
-        refuse(input_time=input_time, time_attr=time_attr, weight_attr=weight_attr, disjoint=disjoint,
-               neighbor_sampler=neighbor_sampler, directed=not directed, temporal_strategy=temporal_strategy != "uniform",
-               subgraph_type=getattr(subgraph_type, "value", subgraph_type) != "directional",
-               collate_fn=collate_fn is not None and not isinstance(getattr(collate_fn, "__self__", None), NeighborLoader))
+        refuse(
+            input_time=input_time,
+            time_attr=time_attr,
+            weight_attr=weight_attr,
+            disjoint=disjoint,
+            neighbor_sampler=neighbor_sampler,
+            directed=not directed,
+            temporal_strategy=temporal_strategy != "uniform",
+            subgraph_type=getattr(subgraph_type, "value", subgraph_type) != "directional",
+            collate_fn=collate_fn is not None
+            and not isinstance(getattr(collate_fn, "__self__", None), NeighborLoader),
+        )
         if isinstance(data, Store):
             self._store = data
-            self.data = Data(num_nodes=data.num_nodes, **{name: data[name] for name in (data.tensors if tensors is None else tensors)})
+            self.data = Data(
+                num_nodes=data.num_nodes,
+                **{name: data[name] for name in (data.tensors if tensors is None else tensors)},
+            )
         elif isinstance(data, Data) and "edge_index" in data:
             refuse(tensors=tensors)
             self.data = data
             self._store = store_topology(data.edge_index, data.num_nodes)
         else:
-            raise NotImplementedError(f"Graphwell samples a Store or a Data with edge_index, not this {type(data).__name__}")
-        fanouts = num_neighbors.get_values() if isinstance(num_neighbors, NumNeighbors) else num_neighbors
+            raise NotImplementedError(
+                f"Graphwell samples a Store or a Data with edge_index, not this {type(data).__name__}"
+            )
+        fanouts = (
+            num_neighbors.get_values() if isinstance(num_neighbors, NumNeighbors) else num_neighbors
+        )
         if isinstance(fanouts, Mapping):
-            raise ValueError("fan-outs by edge type need a graph with edge types")  # noqa: TRY004 - as PyG does
+            raise ValueError("fan-outs by edge type need a graph with edge types")
         self.node_sampler = SimpleNamespace(num_neighbors=NumNeighbors(list(fanouts)))
         self.transform, self.transform_sampler_output = transform, transform_sampler_output
         self._recipe = Recipe(list(fanouts), (), replace, edge_ids=edge_ids)
@@ -90,7 +120,9 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
         is_mask = not isinstance(input_nodes, str) and to_numpy(input_nodes).dtype == np.bool_
         self._input_id = self._seeds if is_mask else None
         self._shuffle = kwargs.get("shuffle") or False
-        self._user_order = kwargs.get("sampler") is not None or kwargs.get("batch_sampler") is not None
+        self._user_order = (
+            kwargs.get("sampler") is not None or kwargs.get("batch_sampler") is not None
+        )
         self._epochs: Epochs | None = None
         self._epochs_key: object = None
         self._state: tuple[Position, Indices | None, int] | None = None
@@ -104,7 +136,12 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
 
     def _recipe_for(self, fields: _Fields) -> Recipe:
         edge_ids = self._recipe.edge_ids or bool(fields.edge_keys)
-        return replaced(self._recipe, tensors=fields.nodes.stored, borrowed=fields.nodes.borrowed, edge_ids=edge_ids)
+        return replaced(
+            self._recipe,
+            tensors=fields.nodes.stored,
+            borrowed=fields.nodes.borrowed,
+            edge_ids=edge_ids,
+        )
 
     def _seeds_at(self, positions: Indices) -> Indices:
         return positions if self._seeds is None else self._seeds[positions]
@@ -115,7 +152,15 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
         if order is not None:
             self._epochs = Epochs(self._store, recipe, self._seeds_at(order), batch_size)
         elif self._epochs is None or key != self._epochs_key:
-            self._epochs = Epochs(self._store, recipe, self._seeds, batch_size, self._shuffle, self.drop_last, self._replay)
+            self._epochs = Epochs(
+                self._store,
+                recipe,
+                self._seeds,
+                batch_size,
+                self._shuffle,
+                self.drop_last,
+                self._replay,
+            )
         self._epochs_key = key
         return self._epochs
 
@@ -126,7 +171,9 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
         batches = [to_integers(batch) for batch in self.batch_sampler] or [np.empty(0, np.int64)]
         size = len(batches[0])
         if any(len(batch) != size for batch in batches[:-1]) or len(batches[-1]) > size:
-            raise NotImplementedError("Graphwell cannot honour a batch_sampler whose batches differ in size")
+            raise NotImplementedError(
+                "Graphwell cannot honour a batch_sampler whose batches differ in size"
+            )
         return np.concatenate(batches), max(size, 1)
 
     def __iter__(self) -> Iterator[Any]:
@@ -136,7 +183,10 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
         position, order, batch_size = self._state
         fields = _Fields(self._store, self.data)
         # Unlike a loop, map keeps no batch alive while the next is being made.
-        return map(partial(self._to_data, fields, order), self._prepare(fields, order, batch_size).run(position))
+        return map(
+            partial(self._to_data, fields, order),
+            self._prepare(fields, order, batch_size).run(position),
+        )
 
     def _to_data(self, fields: _Fields, order: Indices | None, batch: Batch) -> Any:
         input_id = batch.input_id if order is None else order[batch.input_id]
@@ -147,8 +197,20 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
         rows, node_keys = fields.nodes.gathered(batch), fields.node_keys
         if self.transform_sampler_output:
             sampled = self.transform_sampler_output(
-                SamplerOutput(node, *edge_index, edge, None, *counts, metadata=(torch.from_numpy(input_id), None)))
-            edge_index, node, edge = torch.stack([sampled.row, sampled.col]), sampled.node, sampled.edge
+                SamplerOutput(
+                    node,
+                    *edge_index,
+                    edge,
+                    None,
+                    *counts,
+                    metadata=(torch.from_numpy(input_id), None),
+                )
+            )
+            edge_index, node, edge = (
+                torch.stack([sampled.row, sampled.col]),
+                sampled.node,
+                sampled.edge,
+            )
             counts = sampled.num_sampled_nodes, sampled.num_sampled_edges
             node_keys = [*node_keys, *rows]  # The nodes may have changed.
         out = copy.copy(self.data)
@@ -158,7 +220,9 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
             if self._recipe.edge_ids:
                 rows.setdefault("e_id", edge)
         if batch.ids is not batch.n_id:
-            rows["ids"] = torch.from_numpy(self._store.ids[node.numpy()] if self.transform_sampler_output else batch.ids)
+            rows["ids"] = torch.from_numpy(
+                self._store.ids[node.numpy()] if self.transform_sampler_output else batch.ids
+            )
         rows.setdefault("n_id", node.to(fields.index_dtype))
         for key, value in rows.items():
             out[key] = value
@@ -174,7 +238,9 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
         """The batch for these positions in input_nodes, as `loader(index)` gives it."""
         order, fields = to_integers(index), _Fields(self._store, self.data)
         recipe = replaced(self._recipe_for(fields), seed=draw_epoch(self.generator))
-        return self._to_data(fields, order, self._store.sample_recipe(self._seeds_at(order), recipe))
+        return self._to_data(
+            fields, order, self._store.sample_recipe(self._seeds_at(order), recipe)
+        )
 
     def filter_fn(self, out: Any) -> Any:
         return out
@@ -187,14 +253,20 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
         if self._state is None or self._state[0].batch == len(self):
             return {}
         position, order, batch_size = self._state
-        return {**asdict(position), "order": None if order is None else torch.tensor(order), "batch_size": batch_size}
+        return {
+            **asdict(position),
+            "order": None if order is None else torch.tensor(order),
+            "batch_size": batch_size,
+        }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """The next loop yields the rest of that epoch."""
         self._state, self._resuming = None, bool(state)
         if state:
             order = None if state["order"] is None else to_integers(state["order"])
-            if (order is not None) != self._user_order or (order is None and state["batch_size"] != self.batch_size):
+            if (order is not None) != self._user_order or (
+                order is None and state["batch_size"] != self.batch_size
+            ):
                 raise ValueError("the state is from a loader with another sampler or batch size")
             self._state = Position.from_state(state), order, state["batch_size"]
 

@@ -12,7 +12,8 @@ Test(base, sizes_are_read_as_people_write_them) {
     const struct {
         const char *text;
         size_t bytes;
-    } sizes[] = {{"4G", 4 * GW_GIB}, {"512MiB", 512 * GW_MIB}, {"1.5 gb", 1536 * GW_MIB}, {"100", 100}};
+    } sizes[] = {
+        {"4G", 4 * GW_GIB}, {"512MiB", 512 * GW_MIB}, {"1.5 gb", 1536 * GW_MIB}, {"100", 100}};
     size_t bytes;
     for (size_t i = 0; i < GW_COUNT(sizes); i++) {
         OK(gw_parse_size(sizes[i].text, &bytes, &err));
@@ -71,5 +72,6 @@ static gw_status fail_from_item_seven(void *context, size_t item, int thread, gw
 Test(base, a_loop_reports_its_first_failure) {
     gw_task task = {.threads = 8};
     for (int repeat = 0; repeat < 20; repeat++)
-        FAILS(gw_task_loop(&task, (gw_loop){.count = 64, .work = fail_from_item_seven}, &err), GW_EIO, "item 7");
+        FAILS(gw_task_loop(&task, (gw_loop){.count = 64, .work = fail_from_item_seven}, &err),
+              GW_EIO, "item 7");
 }

@@ -16,7 +16,8 @@ static int run(const char *arguments) {
     pid_t child;
     int status = 0;
     cr_assert(getenv("GRAPHWELL"), "GRAPHWELL must name the command, as make test does");
-    cr_assert(posix_spawnp(&child, "sh", NULL, NULL, (char *[]){"sh", "-c", line, NULL}, environ) == 0);
+    cr_assert(posix_spawnp(&child, "sh", NULL, NULL, (char *[]){"sh", "-c", line, NULL}, environ) ==
+              0);
     cr_assert(waitpid(child, &status, 0) == child && WIFEXITED(status));
     output = read_file("stdout", NULL);
     messages = read_file("stderr", NULL);
@@ -32,19 +33,25 @@ static double run_for(const char *arguments, const char *key) {
 
 static void make_store(void) {
     cr_assert_eq(run("generate d --nodes 9000 --edges 90000"), 0, "%s", messages);
-    cr_assert_eq(run_for("import g --edges d/edges.npy --node x=d/x.npy --node y=d/y.npy --json "
-                         "--split train=d/train.npy --split valid=d/val.npy --split test=d/test.npy", "nodes"), 9000);
+    cr_assert_eq(
+        run_for("import g --edges d/edges.npy --node x=d/x.npy --node y=d/y.npy --json "
+                "--split train=d/train.npy --split valid=d/val.npy --split test=d/test.npy",
+                "nodes"),
+        9000);
 }
 
 Test(cli, the_main_job_runs_end_to_end) {
     make_store();
     cr_assert_eq(run_for("info g --json", "edges"), 90000);
-    cr_assert(run("info g") == 0 && strstr(output, "in-degree") && strstr(output, "edges are cut") && strstr(output, "all in memory"));
+    cr_assert(run("info g") == 0 && strstr(output, "in-degree") &&
+              strstr(output, "edges are cut") && strstr(output, "all in memory"));
     cr_assert(run("info g --memory 1M") == 0 && strstr(output, "and the budget is 1.00 MiB"));
     cr_assert(run("verify g") == 0 && strstr(output, "intact"));
     cr_assert_gt(run_for("train g --epochs 10 --hidden 32 --json", "test_accuracy"), 0.75);
     cr_assert(strstr(messages, "epoch  10  loss") && strstr(messages, "val"));
-    cr_assert_eq(run_for("bench g --job sample --fanouts 0 --batch-size 50 --batches 2 --json", "nodes_per_batch"), 50);
+    cr_assert_eq(run_for("bench g --job sample --fanouts 0 --batch-size 50 --batches 2 --json",
+                         "nodes_per_batch"),
+                 50);
     cr_assert_gt(run_for("bench g --job train --fanouts 2,2 --json", "ms_per_batch"), 0);
     cr_assert(run("bench g") == 0 && strstr(output, "bottleneck"));
 }
@@ -57,10 +64,11 @@ Test(cli, sample_writes_the_loaders_batches) {
     gw_sample_options options = loading((int64_t[]){3, -1}, 2, 0).sample;
     gw_batch *batch;
     OK(gw_store_sample(store, (int64_t[]){8, 5, 8}, 3, &options, &batch, &err));
-    const gw_tensor fields[] = {{"n_id.npy", gw_vector(GW_I64, batch->n_id, (size_t)batch->num_nodes)},
-                                {"e_id.npy", gw_vector(GW_I64, batch->e_id, (size_t)batch->num_edges)},
-                                {"edge_index.npy", {batch->edge_index, GW_I64, 2, {2, batch->num_edges}}},
-                                {"x.npy", batch->tensors[0].array}};
+    const gw_tensor fields[] = {
+        {"n_id.npy", gw_vector(GW_I64, batch->n_id, (size_t)batch->num_nodes)},
+        {"e_id.npy", gw_vector(GW_I64, batch->e_id, (size_t)batch->num_edges)},
+        {"edge_index.npy", {batch->edge_index, GW_I64, 2, {2, batch->num_edges}}},
+        {"x.npy", batch->tensors[0].array}};
     zip_t *archive = zip_open("b/batch-000000.npz", ZIP_RDONLY, NULL);
     for (size_t f = 0; f < GW_COUNT(fields); f++) {
         size_t bytes;
@@ -83,7 +91,8 @@ Test(cli, a_mistake_gets_one_line_and_a_failing_exit) {
         {"import g --edges e.csv", "graphwell: e.csv:2: 'oops' is not a node id"},
         {"import g", "--edges is missing"},
         {"import g --edges e.csv --edges e.csv", "--edges is given twice"},
-        {"import g --edges e.csv --num-nodes -1", "--num-nodes takes a whole number from 1, not '-1'"},
+        {"import g --edges e.csv --num-nodes -1",
+         "--num-nodes takes a whole number from 1, not '-1'"},
         {"import g --edges e.csv --node x.npy", "NAME=FILE"},
         {"info", "STORE is missing"},
         {"info g --colour", "--colour is not an option"},
@@ -93,7 +102,8 @@ Test(cli, a_mistake_gets_one_line_and_a_failing_exit) {
         {"bench g --io fast", "auto|mmap|direct"},
     };
     for (size_t c = 0; c < GW_COUNT(cases); c++) {
-        cr_assert(run(cases[c][0]) != 0 && strstr(messages, cases[c][1]), "%s: %s", cases[c][0], messages);
+        cr_assert(run(cases[c][0]) != 0 && strstr(messages, cases[c][1]), "%s: %s", cases[c][0],
+                  messages);
         cr_assert(!*output && strchr(messages, '\n')[1] == '\0' && count_entries(".") == 3);
     }
     cr_assert(run("sample --help") == 0 && strstr(output, "example:"));

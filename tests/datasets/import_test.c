@@ -35,7 +35,8 @@ Test(import, edges_are_kept_as_listed) {
 }
 
 Test(import, undirected_gives_each_pair_both_directions_once) {
-    gw_store *store = import_text("0,1\n1,0\n0,1\n2,2\n2,1\n", (gw_import_options){.undirected = true});
+    gw_store *store =
+        import_text("0,1\n1,0\n0,1\n2,2\n2,1\n", (gw_import_options){.undirected = true});
     CHECK_EDGES(store, 0, 1, 0, 1, 0, 1, 1, 2, 4, 2, 1, 4, 2, 2, 3);
     cr_assert(!gw_store_describe(store)->directed);
     gw_store_close(store);
@@ -52,7 +53,8 @@ Test(import, sparse_ids_are_ranked_and_splits_follow_them) {
     int64_t node;
     OK(gw_store_index(store, (int64_t[]){5}, 1, &node, &err));
     cr_assert_eq(node, 1);
-    FAILS(gw_store_index(store, (int64_t[]){6}, 1, &node, &err), GW_ERANGE, "no node with the id 6");
+    FAILS(gw_store_index(store, (int64_t[]){6}, 1, &node, &err), GW_ERANGE,
+          "no node with the id 6");
     gw_store_close(store);
     write_text("edges.txt", "4000000000 5\n");
     options.edges.path = "edges.txt";
@@ -81,7 +83,8 @@ Test(import, every_form_of_an_edge_list_gives_the_same_store) {
     const char *const forms[] = {"edges.csv", "columns.npy", "rows.npy"};
     for (size_t f = 0; f < GW_COUNT(forms); f++) {
         OK(gw_import("file", &(gw_import_options){.edges.path = forms[f]}, &err));
-        cr_assert_str_eq(read_file("file/manifest.json", NULL), read_file("array/manifest.json", NULL));
+        cr_assert_str_eq(read_file("file/manifest.json", NULL),
+                         read_file("array/manifest.json", NULL));
         cr_assert(rename("file", (char[]){(char)('0' + f), 0}) == 0);
     }
 }
@@ -90,8 +93,10 @@ Test(import, masks_are_splits_too) {
     gw_input splits[] = {{"bool", .array = gw_vector(GW_BOOL, (bool[]){0, 1, 0, 1}, 4)},
                          {"bytes", .array = gw_vector(GW_U8, (uint8_t[]){0, 1, 0, 1}, 4)},
                          {"ids", .array = gw_vector(GW_I16, (int16_t[]){1, 3}, 2)}};
-    gw_store *store = import_text("0 1\n2 3\n", (gw_import_options){.splits = splits, .num_splits = 3});
-    for (const gw_split *split = gw_store_describe(store)->splits; split < gw_store_describe(store)->splits + 3; split++)
+    gw_store *store =
+        import_text("0 1\n2 3\n", (gw_import_options){.splits = splits, .num_splits = 3});
+    for (const gw_split *split = gw_store_describe(store)->splits;
+         split < gw_store_describe(store)->splits + 3; split++)
         cr_assert(split->count == 2 && split->nodes[0] == 1 && split->nodes[1] == 3);
     gw_store_close(store);
 }
@@ -99,7 +104,8 @@ Test(import, masks_are_splits_too) {
 Test(import, graphs_without_edges_or_nodes_work) {
     for (int64_t nodes = 0; nodes <= 9000; nodes += 9000) {
         gw_store *store = import_text("src,dst\n", (gw_import_options){.num_nodes = nodes});
-        cr_assert(gw_store_describe(store)->num_nodes == nodes && gw_store_describe(store)->num_edges == 0);
+        cr_assert(gw_store_describe(store)->num_nodes == nodes &&
+                  gw_store_describe(store)->num_edges == 0);
         list_edges(store);
         OK(gw_store_verify(store, NULL, &err));
         gw_store_close(store);
@@ -109,11 +115,15 @@ Test(import, graphs_without_edges_or_nodes_work) {
 Test(import, a_small_budget_gives_the_same_bytes_and_is_kept) {
     OK(gw_generate("files", &(gw_generate_options){.num_nodes = 150000, .features = 100}, &err));
     import_generated("roomy", (gw_import_options){.undirected = true, .order = GW_ORDER_INPUT});
-    import_generated("tight", (gw_import_options){.undirected = true, .order = GW_ORDER_INPUT, .resources.memory = 6 * GW_MIB});
-    cr_assert_str_eq(read_file("roomy/manifest.json", NULL), read_file("tight/manifest.json", NULL));
+    import_generated("tight", (gw_import_options){.undirected = true,
+                                                  .order = GW_ORDER_INPUT,
+                                                  .resources.memory = 6 * GW_MIB});
+    cr_assert_str_eq(read_file("roomy/manifest.json", NULL),
+                     read_file("tight/manifest.json", NULL));
     for (size_t memory = 12 * GW_MIB; memory <= 48 * GW_MIB; memory *= 4) {
         peak_memory_growth();
-        import_generated(gw_format_size(memory).text, (gw_import_options){.resources.memory = memory});
+        import_generated(gw_format_size(memory).text,
+                         (gw_import_options){.resources.memory = memory});
         size_t peak = peak_memory_growth();
         cr_assert_leq(peak, memory, "%zu of %zu", peak, memory);
     }
@@ -151,7 +161,8 @@ Test(import, bad_input_is_named_and_leaves_nothing) {
     } cases[] = {
         {"absent.csv", .status = GW_ENOENT, "absent.csv: cannot open: No such file"},
         {".", .status = GW_EINVAL, "is a directory"},
-        {"edges.csv", .status = GW_ERANGE, "edges.csv:3: node 10 is outside [0, 10), the rows of array 'x'"},
+        {"edges.csv", .status = GW_ERANGE,
+         "edges.csv:3: node 10 is outside [0, 10), the rows of array 'x'"},
         {"short.npy", .status = GW_EINVAL, "short.npy: is int64 (9,), but edges are"},
         {"square.npy", .status = GW_EINVAL, "an edge could be a row or a column"},
         {"halves.npy", .status = GW_EFORMAT, "halves.npy: row 2: the float64 value 5.5"},
@@ -160,7 +171,9 @@ Test(import, bad_input_is_named_and_leaves_nothing) {
         {.tensor = {"x", "short.npy"}, .status = GW_EINVAL, "'x' is given twice"},
         {.tensor = {"../y", "short.npy"}, .status = GW_EINVAL, "'../y' cannot name a tensor"},
         {.tensor = {"n_id", "short.npy"}, .status = GW_EINVAL, "batches have a field of that name"},
-        {.split = {"train", .array = gw_vector(GW_I64, (int64_t[]){3, 10}, 2)}, GW_ERANGE, "row 1: node 10 is outside"},
+        {.split = {"train", .array = gw_vector(GW_I64, (int64_t[]){3, 10}, 2)},
+         GW_ERANGE,
+         "row 1: node 10 is outside"},
         {.split = {"train", .array = gw_vector(GW_BOOL, g.y, 9)}, GW_EINVAL, "mask of 9 values"},
         {.split = {"train", "edges.csv"}, GW_EFORMAT, "has 2 columns"},
     };

@@ -26,18 +26,31 @@ static gw_status parse(const char *text, size_t width, const char *columns) {
 
 static void check_reads(const char *text, size_t width, const char *columns) {
     cr_assert(parse(text, width, columns) == GW_OK, "%s: %s", text, err.message);
-    cr_assert(num_ids == 4 && ids[0] == 1 && ids[1] == 20 && ids[2] == 0 && ids[3] == 3, "%s", text);
+    cr_assert(num_ids == 4 && ids[0] == 1 && ids[1] == 20 && ids[2] == 0 && ids[3] == 3, "%s",
+              text);
 }
 
 Test(text, edge_lists_as_people_save_them_read_alike) {
     const char *const texts[] = {
-        "1,20\n0,3", "1\t20\n0 3\n", "  1   20 # first\n\n0 3\n", "1;20\r\n0;3\r\n", "1|20\r0|3\r",
-        "\xef\xbb\xbf" "1, 20\n,\n0 ,3\n", "\"src\",\"dst\"\n\"1\",\"20\"\n\"0\",\"3\"\n",
+        "1,20\n0,3",
+        "1\t20\n0 3\n",
+        "  1   20 # first\n\n0 3\n",
+        "1;20\r\n0;3\r\n",
+        "1|20\r0|3\r",
+        "\xef\xbb\xbf"
+        "1, 20\n,\n0 ,3\n",
+        "\"src\",\"dst\"\n\"1\",\"20\"\n\"0\",\"3\"\n",
         "# Nodes: 4 Edges: 2\n% more\n1 20\n# between\n0 3\n",
-        "Citations, exported in spring\n\nciting,cited\n1,20\n0,3\n", "Graph of 2024\n1 20\n0 3\n",
-        "sep=;\nSource;Target;Weight\n1;20;0,5\n0;3;\n", "Target ID,when,SOURCE_ID\n20,\"May, 4\",1\n3,,0\n",
-        "dst,src\n20,1\n3,0\n", ",a,b\n0,1,20\n1,0,3\n", "1,20,,\n0,3,,\n", "1 20 0.5 99\n0 3 -1 98\n",
-        "1.0,20.0\n+0,3.00\n", "1.000000000000000000e+00 2.000000000000000000e+01\n0.0e+00 3.0e+00\n",
+        "Citations, exported in spring\n\nciting,cited\n1,20\n0,3\n",
+        "Graph of 2024\n1 20\n0 3\n",
+        "sep=;\nSource;Target;Weight\n1;20;0,5\n0;3;\n",
+        "Target ID,when,SOURCE_ID\n20,\"May, 4\",1\n3,,0\n",
+        "dst,src\n20,1\n3,0\n",
+        ",a,b\n0,1,20\n1,0,3\n",
+        "1,20,,\n0,3,,\n",
+        "1 20 0.5 99\n0 3 -1 98\n",
+        "1.0,20.0\n+0,3.00\n",
+        "1.000000000000000000e+00 2.000000000000000000e+01\n0.0e+00 3.0e+00\n",
     };
     for (size_t i = 0; i < GW_COUNT(texts); i++)
         check_reads(texts[i], 2, NULL);
@@ -80,5 +93,6 @@ Test(text, lines_are_counted_across_blocks_and_limited_in_length) {
     OK(parse(text, 2, NULL));
     cr_assert_eq(num_ids, 2UL * LINES);
     memset(end, '1', LONG);
-    FAILS(parse(text, 2, NULL), GW_EFORMAT, "e.csv:200001: the line is past the limit of 65536 bytes");
+    FAILS(parse(text, 2, NULL), GW_EFORMAT,
+          "e.csv:200001: the line is past the limit of 65536 bytes");
 }

@@ -17,11 +17,14 @@ static void check_widths(bool direct) {
         if (direct && !has_direct_io(path))
             cr_skip_test("%s", err.message);
         gw_store *store = open_store(path, (gw_store_options){0});
-        gw_table table = {{gw_column_of(&store->nodes->tensors.items[0].file)}, 1, (uint64_t)g.nodes};
+        gw_table table = {
+            {gw_column_of(&store->nodes->tensors.items[0].file)}, 1, (uint64_t)g.nodes};
         size_t width = table.columns[0].width;
-        gw_read_counters counters = {0};
+        gw_traffic counters = {0};
         gw_sweep *sweep;
-        OK(gw_sweep_create((gw_sweep_options){direct, gw_sweep_minimum(&table), .counters = &counters}, &sweep, &err));
+        OK(gw_sweep_create(
+            (gw_sweep_options){direct, gw_sweep_minimum(&table), .counters = &counters}, &sweep,
+            &err));
         for (size_t count = 2; count <= 2000; count *= 10) {
             uint32_t *rows = allot(count, sizeof *rows);
             char *out = allot(count, width);

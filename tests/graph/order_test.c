@@ -14,7 +14,9 @@ static double cut_of(const char *path) {
 
 /* 35% of the generator's edges are drawn without regard to the community. */
 static void check_communities_are_found(int64_t nodes, int64_t edges, size_t memory) {
-    OK(gw_generate("files", &(gw_generate_options){.num_nodes = nodes, .num_edges = edges, .features = 1}, &err));
+    OK(gw_generate("files",
+                   &(gw_generate_options){.num_nodes = nodes, .num_edges = edges, .features = 1},
+                   &err));
     import_generated("metis", (gw_import_options){.resources.memory = memory});
     import_generated("input", (gw_import_options){.order = GW_ORDER_INPUT});
     cr_assert_lt(cut_of("metis"), 0.37, "%f", cut_of("metis"));

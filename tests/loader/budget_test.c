@@ -18,7 +18,8 @@ static gw_loader_options make_store(void) {
     return options;
 }
 
-static uint64_t hash_two_epochs(gw_store_options settings, gw_loader_options options, gw_report *report) {
+static uint64_t hash_two_epochs(gw_store_options settings, gw_loader_options options,
+                                gw_report *report) {
     gw_store *store = open_store("g.gw", settings);
     gw_loader *loader = make_loader(store, options);
     uint64_t hash = hash_epoch(loader);
@@ -32,7 +33,8 @@ static uint64_t hash_two_epochs(gw_store_options settings, gw_loader_options opt
 static size_t least_budget(gw_loader_options options) {
     gw_store *store = open_store("g.gw", (gw_store_options){64 * GW_KIB});
     gw_loader *loader;
-    FAILS(gw_loader_create(store, &options, &loader, &err), GW_ENOMEM, "and the budget is 64.0 KiB");
+    FAILS(gw_loader_create(store, &options, &loader, &err), GW_ENOMEM,
+          "and the budget is 64.0 KiB");
     gw_store_close(store);
     *strstr(err.message, " of memory") = '\0';
     size_t needed;
@@ -48,14 +50,18 @@ static void check_budgets(gw_io io) {
     gw_report report;
     uint64_t expected = hash_two_epochs((gw_store_options){0}, options, &report);
     cr_assert(strcmp(report.plan.reader, "memory") == 0 && report.read_bytes == 0);
-    const size_t budgets[] = {least_budget(options), 4 * GW_MIB, 8 * GW_MIB, 20 * GW_MIB, 28 * GW_MIB};
+    const size_t budgets[] = {least_budget(options), 4 * GW_MIB, 8 * GW_MIB, 20 * GW_MIB,
+                              28 * GW_MIB};
     size_t read[GW_COUNT(budgets)];
     for (size_t b = 0; b < GW_COUNT(budgets); b++) {
         gw_store_options settings = {budgets[b], 1 + (int)b % 3 * 2, io};
-        cr_assert_eq(hash_two_epochs(settings, options, &report), expected, "under %zu bytes", budgets[b]);
+        cr_assert_eq(hash_two_epochs(settings, options, &report), expected, "under %zu bytes",
+                     budgets[b]);
         const gw_plan *plan = &report.plan;
         cr_assert_str_eq(plan->reader, io == GW_IO_DIRECT ? "direct" : "mmap");
-        cr_assert_leq(plan->resident + plan->batches + plan->sampling + plan->hot_rows + plan->window, budgets[b]);
+        cr_assert_leq(plan->resident + plan->batches + plan->sampling + plan->hot_rows +
+                          plan->window,
+                      budgets[b]);
         cr_assert(b > 0 || (!plan->topology_resident && plan->window_batches == 0));
         cr_assert(b != 3 || plan->window_batches > 10);
         cr_assert(b != 4 || plan->tensors_resident);
@@ -93,9 +99,11 @@ Test(budget, scratch_saves_sweeps_and_leaves_nothing) {
     for (size_t size = 3 * GW_MIB; size < 100 * GW_MIB; size *= 5) {
         gw_store_options settings = {6 * GW_MIB, .scratch = "scratch", .scratch_size = size};
         cr_assert_eq(hash_two_epochs(settings, options, &with), expected);
-        cr_assert(with.written_bytes > 0 && with.plan.scratch == size && count_entries("scratch") == 0);
+        cr_assert(with.written_bytes > 0 && with.plan.scratch == size &&
+                  count_entries("scratch") == 0);
     }
-    cr_assert_lt(with.read_bytes + with.written_bytes, without.read_bytes / 2);
+    cr_assert_lt(with.read_bytes + with.written_bytes, without.read_bytes / 2,
+                 "%zu + %zu against %zu", with.read_bytes, with.written_bytes, without.read_bytes);
 }
 
 Test(budget, replay_reads_back_the_first_epoch_as_far_as_it_fits) {
@@ -108,7 +116,8 @@ Test(budget, replay_reads_back_the_first_epoch_as_far_as_it_fits) {
     cr_assert_eq(hash_two_epochs(settings, options, &partial), expected);
     settings.scratch_size = 40 * GW_MIB;
     cr_assert_eq(hash_two_epochs(settings, options, &report), expected);
-    cr_assert(report.read_bytes < report.used_bytes / 4 * 5 && partial.read_bytes > 2 * report.read_bytes);
+    cr_assert(report.read_bytes < report.used_bytes / 4 * 5 &&
+              partial.read_bytes > 2 * report.read_bytes);
 }
 
 Test(budget, an_epoch_resumes_anywhere_under_another_budget) {
@@ -162,7 +171,8 @@ typedef struct {
 
 static void *consume(void *argument) {
     consumer *self = argument;
-    for (gw_batch *batch; gw_loader_next(self->loader, &batch, NULL) == GW_OK && batch; gw_batch_release(batch))
+    for (gw_batch *batch; gw_loader_next(self->loader, &batch, NULL) == GW_OK && batch;
+         gw_batch_release(batch))
         self->hash += hash_batch(batch);
     return NULL;
 }
@@ -205,8 +215,10 @@ Test(budget, peak_memory_stays_within_it_with_validation_mid_epoch) {
     OK(gw_generate("files", &(gw_generate_options){.num_nodes = 200000, .features = 128}, &err));
     import_generated("g.gw", (gw_import_options){0});
     cr_assert(mkdir("scratch", 0777) == 0);
-    const gw_store_options cases[] = {{16 * GW_MIB, 2}, {40 * GW_MIB, 8, GW_IO_MMAP},
-                                      {40 * GW_MIB, 2, .scratch = "scratch"}, {80 * GW_MIB, 2}};
+    const gw_store_options cases[] = {{16 * GW_MIB, 2},
+                                      {40 * GW_MIB, 8, GW_IO_MMAP},
+                                      {40 * GW_MIB, 2, .scratch = "scratch"},
+                                      {80 * GW_MIB, 2}};
     for (size_t c = 0; c < GW_COUNT(cases); c++) {
         peak_memory_growth();
         gw_store *store = open_store("g.gw", cases[c]);
@@ -215,7 +227,7 @@ Test(budget, peak_memory_stays_within_it_with_validation_mid_epoch) {
         gw_loader *training = make_loader(store, options);
         options.split = "val";
         gw_loader *validation = make_loader(store, options);
-        for (gw_batch *held = NULL, *batch; ; held = batch) {
+        for (gw_batch *held = NULL, *batch;; held = batch) {
             batch = next_batch(training);
             gw_batch_release(held);
             if (!batch)
@@ -227,6 +239,7 @@ Test(budget, peak_memory_stays_within_it_with_validation_mid_epoch) {
         gw_loader_free(validation);
         gw_store_close(store);
         size_t peak = peak_memory_growth();
-        cr_assert(peak <= cases[c].memory && peak > cases[c].memory / 4, "%zu of %zu", peak, cases[c].memory);
+        cr_assert(peak <= cases[c].memory && peak > cases[c].memory / 4, "%zu of %zu", peak,
+                  cases[c].memory);
     }
 }

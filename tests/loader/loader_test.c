@@ -26,7 +26,8 @@ Test(loader, an_epoch_visits_each_seed_once_in_a_new_order) {
         for (int epoch = 0; epoch < 2; epoch++)
             for (gw_batch *batch; (batch = next_batch(loader)); gw_batch_release(batch)) {
                 check_against_reference(&g, &options.sample, NULL, batch);
-                cr_assert(batch->epoch == epoch && batch->batch_size == (batch->number < 23 ? 128 : 56));
+                cr_assert(batch->epoch == epoch &&
+                          batch->batch_size == (batch->number < 23 ? 128 : 56));
                 first[epoch] = batch->number ? first[epoch] : batch->n_id[0];
                 for (int64_t i = 0; i < batch->batch_size; i++)
                     visits[batch->n_id[i]]++;
@@ -61,7 +62,8 @@ Test(loader, batches_are_identical_on_1_2_and_8_threads) {
     for (int64_t batch_size = 400; batch_size <= 40000; batch_size *= 100) {
         uint64_t hashes[3];
         for (int i = 0; i < 3; i++) {
-            gw_store *store = open_store("g.gw", (gw_store_options){.threads = (int[]){1, 2, 8}[i]});
+            gw_store *store =
+                open_store("g.gw", (gw_store_options){.threads = (int[]){1, 2, 8}[i]});
             gw_loader *loader = make_loader(store, loading(fanouts, 2, batch_size));
             hashes[i] = hash_epoch(loader);
             gw_loader_free(loader);
@@ -174,7 +176,8 @@ Test(loader, cancelling_lasts_until_a_seek) {
     uint64_t sum = hash_batch(batch);
     gw_batch_release(batch);
     pthread_t thread;
-    cr_assert(pthread_create(&thread, NULL, cancel, loader) == 0 && pthread_join(thread, NULL) == 0);
+    cr_assert(pthread_create(&thread, NULL, cancel, loader) == 0 &&
+              pthread_join(thread, NULL) == 0);
     FAILS(gw_loader_next(loader, &batch, &err), GW_ECANCELED, "canceled");
     OK(gw_loader_seek(loader, gw_loader_tell(loader), &err));
     sum += hash_epoch(loader);
@@ -215,10 +218,15 @@ Test(loader, odd_options_are_refused_or_give_no_batches) {
     graph g;
     gw_store *store = small_store(&g);
     gw_loader *loader;
-    FAILS(gw_loader_create(store, &(gw_loader_options){.split = "train"}, &loader, &err), GW_ENAME, "no split 'train'");
-    FAILS(gw_loader_create(store, &(gw_loader_options){.seeds = (int64_t[]){-1}, .num_seeds = 1}, &loader, &err), GW_ERANGE, "node -1");
-    FAILS(gw_loader_create(store, &(gw_loader_options){{(int64_t[]){-2}, 1}}, &loader, &err), GW_EINVAL, "fan-out -2");
-    FAILS(gw_loader_create(store, &(gw_loader_options){{fanouts, 33}}, &loader, &err), GW_EINVAL, "33 hops");
+    FAILS(gw_loader_create(store, &(gw_loader_options){.split = "train"}, &loader, &err), GW_ENAME,
+          "no split 'train'");
+    FAILS(gw_loader_create(store, &(gw_loader_options){.seeds = (int64_t[]){-1}, .num_seeds = 1},
+                           &loader, &err),
+          GW_ERANGE, "node -1");
+    FAILS(gw_loader_create(store, &(gw_loader_options){{(int64_t[]){-2}, 1}}, &loader, &err),
+          GW_EINVAL, "fan-out -2");
+    FAILS(gw_loader_create(store, &(gw_loader_options){{fanouts, 33}}, &loader, &err), GW_EINVAL,
+          "33 hops");
     const gw_loader_options empty[] = {{.seeds = fanouts}, {.batch_size = 3001, .drop_last = true}};
     for (size_t i = 0; i < GW_COUNT(empty); i++) {
         loader = make_loader(store, empty[i]);

@@ -1,10 +1,9 @@
 from types import SimpleNamespace
 
+import graphwell as gw
 import numpy as np
 import pytest
 from helpers import CHECKOUT
-
-import graphwell as gw
 
 
 @pytest.fixture(scope="session")

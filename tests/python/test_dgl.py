@@ -24,7 +24,9 @@ def test_full_fan_out_equals_dgl(graph, dgl_graph, store, from_store):
         return layers[1](blocks[1], layers[0](blocks[0], blocks[0].srcdata["x"]))
 
     ours = DataLoader(store if from_store else dgl_graph, *arguments, batch_size=30)
-    for mine, theirs in zip(ours, dgl.dataloading.DataLoader(dgl_graph, *arguments, batch_size=30), strict=True):
+    for mine, theirs in zip(
+        ours, dgl.dataloading.DataLoader(dgl_graph, *arguments, batch_size=30), strict=True
+    ):
         assert sorted(mine[0].tolist()) == sorted(theirs[0].tolist())
         assert mine[1].equal(theirs[1])
         for block, expected in zip(mine[2], theirs[2], strict=True):
@@ -38,11 +40,16 @@ def test_full_fan_out_equals_dgl(graph, dgl_graph, store, from_store):
 
 
 def test_each_layer_samples_all_its_destinations_with_dgls_order_of_fan_outs(store):
-    loader = DataLoader(store, "train", NeighborSampler([2, 7]), batch_size=50, shuffle=True, num_workers=4)
+    loader = DataLoader(
+        store, "train", NeighborSampler([2, 7]), batch_size=50, shuffle=True, num_workers=4
+    )
     torch.manual_seed(0)
     inputs, _, blocks = next(iter(loader))
     for block, fanout in zip(blocks, [2, 7], strict=True):
-        assert block.in_degrees().tolist() == store.degree(block.dstdata[dgl.NID]).clip(max=fanout).tolist()
+        assert (
+            block.in_degrees().tolist()
+            == store.degree(block.dstdata[dgl.NID]).clip(max=fanout).tolist()
+        )
     assert blocks[0].dstdata[dgl.NID].equal(blocks[1].srcdata[dgl.NID])
     torch.manual_seed(0)
     assert next(iter(loader))[0].equal(inputs)
@@ -50,8 +57,10 @@ def test_each_layer_samples_all_its_destinations_with_dgls_order_of_fan_outs(sto
 
 def test_what_cannot_be_honoured_raises(store):
     for sampler, options in [
-        (NeighborSampler([2], prob="w"), {}), (NeighborSampler([2], edge_dir="out"), {}),
-        (dgl.dataloading.LaborSampler([2]), {}), (NeighborSampler([2]), {"use_ddp": True}),
+        (NeighborSampler([2], prob="w"), {}),
+        (NeighborSampler([2], edge_dir="out"), {}),
+        (dgl.dataloading.LaborSampler([2]), {}),
+        (NeighborSampler([2]), {"use_ddp": True}),
         (NeighborSampler([2]), {"use_uva": True}),
     ]:
         with pytest.raises(NotImplementedError, match="cannot honour"):

@@ -5,12 +5,11 @@ import signal
 import threading
 from itertools import islice
 
+import graphwell as gw
 import numpy as np
 import pytest
-from helpers import process_status
-
-import graphwell as gw
 from graphwell import _native
+from helpers import process_status
 
 
 def digest(batches):
@@ -18,7 +17,9 @@ def digest(batches):
 
 
 def make_loader(store, **options):
-    return gw.NeighborLoader(store, [4, 3], "train", **{"batch_size": 16, "shuffle": True, **options})
+    return gw.NeighborLoader(
+        store, [4, 3], "train", **{"batch_size": 16, "shuffle": True, **options}
+    )
 
 
 def test_batches_are_right_writable_and_outlive_everything(graph, store):
@@ -33,7 +34,10 @@ def test_batches_are_right_writable_and_outlive_everything(graph, store):
         assert (batch.n_id[: batch.batch_size] == graph.train[batch.input_id]).all()
         assert (batch.x == graph.x[batch.n_id]).all()
         assert (batch["y"] == graph.y[batch.n_id]).all()
-        assert (sum(batch.num_sampled_nodes), sum(batch.num_sampled_edges)) == (len(batch.n_id), len(batch.e_id))
+        assert (sum(batch.num_sampled_nodes), sum(batch.num_sampled_edges)) == (
+            len(batch.n_id),
+            len(batch.e_id),
+        )
         assert not batch.x.flags.owndata
         batch.x[:] = 0
     assert pickle.loads(pickle.dumps(batches[0])).x.shape == batches[0].x.shape

@@ -1,9 +1,8 @@
 import ctypes
 import subprocess
 
-from helpers import CHECKOUT, run_python
-
 from graphwell import _native
+from helpers import CHECKOUT, run_python
 
 
 def test_structures_match_the_header(tmp_path):
@@ -16,11 +15,16 @@ def test_structures_match_the_header(tmp_path):
                 member = getattr(kind, field)
                 checks.append(f"offsetof({name}, {field}) == {member.offset}")
                 checks.append(f"sizeof(({name} *)0)->{field} == {member.size}")
-    checks += [f"GW_ECANCELED == {len(_native._EXCEPTIONS)}", f"GW_F64 == {len(_native.DTYPES) - 1}",
-               f"GW_MAX_TENSORS == {_native.MAX_TENSORS}"]
+    checks += [
+        f"GW_ECANCELED == {len(_native._EXCEPTIONS)}",
+        f"GW_F64 == {len(_native.DTYPES) - 1}",
+        f"GW_MAX_TENSORS == {_native.MAX_TENSORS}",
+    ]
     assert len(checks) > 200
     source = tmp_path / "check.c"
-    source.write_text('#include "graphwell.h"\n' + "".join(f'_Static_assert({c}, "{c}");\n' for c in checks))
+    source.write_text(
+        '#include "graphwell.h"\n' + "".join(f'_Static_assert({c}, "{c}");\n' for c in checks)
+    )
     subprocess.run(["cc", "-fsyntax-only", "-I", CHECKOUT / "include", source], check=True)
 
 

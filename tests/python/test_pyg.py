@@ -7,11 +7,10 @@ from helpers import CHECKOUT, run_python
 torch = pytest.importorskip("torch")
 torch_geometric = pytest.importorskip("torch_geometric")
 
-from torch_geometric.data import Data, HeteroData
-from torch_geometric.nn import GraphSAGE
-
 import graphwell as gw
 from graphwell.pyg import NeighborLoader
+from torch_geometric.data import Data, HeteroData
+from torch_geometric.nn import GraphSAGE
 
 
 @pytest.fixture
@@ -20,26 +19,41 @@ def data(graph):
 
 
 def digest(batches):
-    return [(batch.n_id.tolist(), batch.e_id.tolist(), batch.input_id.tolist()) for batch in batches]
+    return [
+        (batch.n_id.tolist(), batch.e_id.tolist(), batch.input_id.tolist()) for batch in batches
+    ]
 
 
 @pytest.mark.parametrize("from_store", [False, True])
 @pytest.mark.parametrize("by_mask", [False, True])
 def test_full_fan_out_equals_pyg(data, store, from_store, by_mask):
     pytest.importorskip("pyg_lib")
-    options = {"num_neighbors": [-1, -1], "input_nodes": data.y == 1 if by_mask else torch.arange(499, 400, -1), "batch_size": 40}
+    options = {
+        "num_neighbors": [-1, -1],
+        "input_nodes": data.y == 1 if by_mask else torch.arange(499, 400, -1),
+        "batch_size": 40,
+    }
     model = GraphSAGE(6, 8, 2)
     ours = NeighborLoader(store if from_store else data, **options)
-    for mine, theirs in zip(ours, torch_geometric.loader.NeighborLoader(data, **options), strict=True):
+    for mine, theirs in zip(
+        ours, torch_geometric.loader.NeighborLoader(data, **options), strict=True
+    ):
         assert set(mine.keys()) - {"num_nodes"} == set(theirs.keys())
         for key in ["n_id", "e_id"]:
             assert sorted(mine[key].tolist()) == sorted(theirs[key].tolist())
         assert mine.n_id[mine.edge_index].equal(data.edge_index[:, mine.e_id])
         assert mine.input_id.equal(theirs.input_id)
-        assert (mine.num_sampled_nodes, mine.num_sampled_edges) == (theirs.num_sampled_nodes, theirs.num_sampled_edges)
+        assert (mine.num_sampled_nodes, mine.num_sampled_edges) == (
+            theirs.num_sampled_nodes,
+            theirs.num_sampled_edges,
+        )
         expected = model(theirs.x, theirs.edge_index)[: theirs.batch_size]
-        trimmed = model(mine.x, mine.edge_index, num_sampled_nodes_per_hop=mine.num_sampled_nodes,
-                        num_sampled_edges_per_hop=mine.num_sampled_edges)
+        trimmed = model(
+            mine.x,
+            mine.edge_index,
+            num_sampled_nodes_per_hop=mine.num_sampled_nodes,
+            num_sampled_edges_per_hop=mine.num_sampled_edges,
+        )
         torch.testing.assert_close(trimmed[: mine.batch_size], expected)
 
 
@@ -73,7 +87,9 @@ def test_torch_seeds_the_draws(store):
 
 @pytest.mark.parametrize("sampler", [None, torch.utils.data.RandomSampler(range(500))])
 def test_state_resumes_mid_epoch(data, sampler):
-    loader = NeighborLoader(data, [2, 2], batch_size=64, sampler=sampler, shuffle=sampler is None, drop_last=True)
+    loader = NeighborLoader(
+        data, [2, 2], batch_size=64, sampler=sampler, shuffle=sampler is None, drop_last=True
+    )
     batches = iter(loader)
     list(islice(batches, 3))
     resumed = pickle.loads(pickle.dumps(loader))
@@ -84,17 +100,38 @@ def test_state_resumes_mid_epoch(data, sampler):
 
 
 def test_a_sampler_gives_positions_in_the_input_nodes(graph, store):
-    loader = NeighborLoader(store, [0], "train", batch_size=2, sampler=[9, 4, 9], edge_ids=False, tensors=["y"], num_workers=1)
+    loader = NeighborLoader(
+        store,
+        [0],
+        "train",
+        batch_size=2,
+        sampler=[9, 4, 9],
+        edge_ids=False,
+        tensors=["y"],
+        num_workers=1,
+    )
     batches = [*loader, loader([5])]
     assert [batch.input_id.tolist() for batch in batches] == [[9, 4], [9], [5]]
-    assert torch.cat([batch.n_id for batch in batches]).tolist() == graph.train[[9, 4, 9, 5]].tolist()
+    assert (
+        torch.cat([batch.n_id for batch in batches]).tolist() == graph.train[[9, 4, 9, 5]].tolist()
+    )
     assert "e_id" not in batches[0] and "x" not in batches[0]
 
 
-@pytest.mark.parametrize("options", [
-    {"disjoint": True}, {"subgraph_type": "induced"}, {"directed": False}, {"time_attr": "y"}, {"weight_attr": "y"},
-    {"input_time": 0}, {"collate_fn": list}, {"batch_size": None}, {"batch_sampler": [[0], [1, 2]]},
-])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"disjoint": True},
+        {"subgraph_type": "induced"},
+        {"directed": False},
+        {"time_attr": "y"},
+        {"weight_attr": "y"},
+        {"input_time": 0},
+        {"collate_fn": list},
+        {"batch_size": None},
+        {"batch_sampler": [[0], [1, 2]]},
+    ],
+)
 def test_what_cannot_be_honoured_raises(store, options):
     with pytest.raises(NotImplementedError, match=next(iter(options))):
         iter(NeighborLoader(store, [2], **options))
@@ -138,7 +175,12 @@ def test_lightning_trains_shards_and_checkpoints(store, tmp_path):
         def train_dataloader(self):
             return NeighborLoader(store, [3], "train", batch_size=10, shuffle=True)
 
-    quiet = {"logger": False, "enable_progress_bar": False, "enable_checkpointing": False, "accelerator": "cpu"}
+    quiet = {
+        "logger": False,
+        "enable_progress_bar": False,
+        "enable_checkpointing": False,
+        "accelerator": "cpu",
+    }
     trainer = lightning.Trainer(max_steps=4, **quiet)
     trainer.fit(Model())
     trainer.save_checkpoint(tmp_path / "saved")

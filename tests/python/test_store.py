@@ -1,11 +1,10 @@
 import pickle
 import tracemalloc
 
+import graphwell as gw
 import numpy as np
 import pytest
 import scipy.sparse
-
-import graphwell as gw
 
 
 def edges_of(store):
@@ -33,14 +32,24 @@ def test_every_kind_of_input_gives_the_same_store(graph, tmp_path):
     graph.x.tofile(tmp_path / "x.raw")
     np.save(tmp_path / "long.npy", np.concatenate([graph.x + 1, graph.x]))
     edge_forms = [
-        graph.edges, graph.edges.T, graph.edges.T.copy(), graph.edges.T.copy().T, graph.edges.astype(">i4"),
-        tmp_path / "edges.txt", np.load(tmp_path / "edges.npy", mmap_mode="r"),
+        graph.edges,
+        graph.edges.T,
+        graph.edges.T.copy(),
+        graph.edges.T.copy().T,
+        graph.edges.astype(">i4"),
+        tmp_path / "edges.txt",
+        np.load(tmp_path / "edges.npy", mmap_mode="r"),
         scipy.sparse.coo_array((np.ones(3000), tuple(graph.edges)), (500, 500)),
     ]
     tensor_forms = [
-        graph.x, np.asfortranarray(graph.x), graph.x.astype(">f4"), str(tmp_path / "x.npy"),
-        np.load(tmp_path / "x.npy", mmap_mode="r"), np.load(tmp_path / "long.npy", mmap_mode="r")[500:],
-        np.memmap(tmp_path / "x.raw", np.float32, "r", shape=(500, 6)), scipy.sparse.csc_matrix(graph.x),
+        graph.x,
+        np.asfortranarray(graph.x),
+        graph.x.astype(">f4"),
+        str(tmp_path / "x.npy"),
+        np.load(tmp_path / "x.npy", mmap_mode="r"),
+        np.load(tmp_path / "long.npy", mmap_mode="r")[500:],
+        np.memmap(tmp_path / "x.raw", np.float32, "r", shape=(500, 6)),
+        scipy.sparse.csc_matrix(graph.x),
     ]
     manifests = set()
     for number, (edges, x) in enumerate(zip(edge_forms, tensor_forms, strict=True)):
@@ -71,7 +80,9 @@ def test_awkward_arrays_are_not_copied_whole(tmp_path):
 
 def test_sparse_ids_and_class_names(tmp_path):
     names = ['a "quoted"\nname', "größe"]
-    store = gw.create(tmp_path / "g", [[10, 7], [7, 1 << 40]], splits={"train": [10]}, class_names=names)
+    store = gw.create(
+        tmp_path / "g", [[10, 7], [7, 1 << 40]], splits={"train": [10]}, class_names=names
+    )
     assert gw.open(store.path).class_names == names
     assert (store.index([1 << 40, 7]).tolist(), store.split("train").tolist()) == ([2, 0], [1])
     assert edges_of(store).tolist() == [[10, 7], [7, 1 << 40]]
@@ -101,9 +112,21 @@ def test_errors_keep_their_kind_and_message(graph, store, tmp_path):
         (ValueError, "a mask has the shape", lambda: store["x"][[True]]),
         (ValueError, "a fan-out must be", lambda: store.sample([0], [(1 << 64) + 1])),
         (ValueError, "not a size", lambda: gw.open(store.path, memory="lots")),
-        (ValueError, "has 499 rows", lambda: gw.create(tmp_path / "h", graph.edges, nodes={"x": graph.x, "y": graph.y[1:]})),
-        (TypeError, "'name' is <U1", lambda: gw.create(tmp_path / "h", graph.edges, nodes={"name": ["a"]})),
-        (MemoryError, "the budget is 4.00 KiB", lambda: gw.NeighborLoader(gw.open(store.path, memory=4096), [5])),
+        (
+            ValueError,
+            "has 499 rows",
+            lambda: gw.create(tmp_path / "h", graph.edges, nodes={"x": graph.x, "y": graph.y[1:]}),
+        ),
+        (
+            TypeError,
+            "'name' is <U1",
+            lambda: gw.create(tmp_path / "h", graph.edges, nodes={"name": ["a"]}),
+        ),
+        (
+            MemoryError,
+            "the budget is 4.00 KiB",
+            lambda: gw.NeighborLoader(gw.open(store.path, memory=4096), [5]),
+        ),
     ]:
         with pytest.raises(kind, match=words):
             call()

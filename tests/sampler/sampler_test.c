@@ -5,7 +5,8 @@
 
 SUITE(sampler);
 
-static gw_batch *sample(gw_store *store, const int64_t *seeds, size_t count, gw_sample_options options) {
+static gw_batch *sample(gw_store *store, const int64_t *seeds, size_t count,
+                        gw_sample_options options) {
     gw_batch *batch;
     OK(gw_store_sample(store, seeds, count, &options, &batch, &err));
     return batch;
@@ -13,16 +14,19 @@ static gw_batch *sample(gw_store *store, const int64_t *seeds, size_t count, gw_
 
 Test(sampler, gives_the_headers_example) {
     graph g = make_graph(6, 8, 1);
-    memcpy(g.sources, (int64_t[]){3, 2, 4, 1, 0, 2, 5, 3, 1, 0, 2, 0, 1, 1, 4, 2}, 16 * sizeof(int64_t));
+    memcpy(g.sources, (int64_t[]){3, 2, 4, 1, 0, 2, 5, 3, 1, 0, 2, 0, 1, 1, 4, 2},
+           16 * sizeof(int64_t));
     gw_import_options options = import_options(&g);
     options.order = GW_ORDER_INPUT;
     OK(gw_import("g.gw", &options, &err));
     gw_store *store = open_store("g.gw", (gw_store_options){0});
-    gw_batch *batch = sample(store, (int64_t[]){1, 0}, 2, loading((int64_t[]){-1, -1}, 2, 0).sample);
+    gw_batch *batch =
+        sample(store, (int64_t[]){1, 0}, 2, loading((int64_t[]){-1, -1}, 2, 0).sample);
     gw_store_close(store);
     cr_assert(batch->num_nodes == 5 && batch->num_edges == 7);
     cr_assert_arr_eq(batch->n_id, ((int64_t[]){1, 0, 2, 3, 4}), 40);
-    cr_assert_arr_eq(batch->edge_index, ((int64_t[]){1, 2, 3, 0, 2, 3, 4, 0, 0, 0, 1, 1, 2, 2}), 112);
+    cr_assert_arr_eq(batch->edge_index, ((int64_t[]){1, 2, 3, 0, 2, 3, 4, 0, 0, 0, 1, 1, 2, 2}),
+                     112);
     cr_assert_arr_eq(batch->e_id, ((int64_t[]){4, 5, 0, 3, 1, 7, 2}), 56);
     cr_assert_arr_eq(batch->node_offsets, ((int64_t[]){0, 2, 4, 5}), 32);
     cr_assert_arr_eq(batch->edge_offsets, ((int64_t[]){0, 5, 7}), 24);
@@ -34,19 +38,23 @@ Test(sampler, agrees_with_the_reference_on_random_graphs_and_settings) {
     gw_random random = gw_random_seed(7);
     for (uint64_t trial = 0; trial < 24; trial++) {
         int64_t nodes = 1 + (int64_t)gw_random_below(&random, trial % 3 ? 3000 : 12);
-        graph g = random_graph(nodes, (int64_t)gw_random_below(&random, 20 * (uint64_t)nodes), 1 + (int64_t)trial % 5, trial);
+        graph g = random_graph(nodes, (int64_t)gw_random_below(&random, 20 * (uint64_t)nodes),
+                               1 + (int64_t)trial % 5, trial);
         gw_store *store = store_of(&g);
         for (int repeat = 0; repeat < 8; repeat++) {
             int64_t fanouts[4], seeds[40];
             for (size_t i = 0; i < GW_COUNT(fanouts); i++)
                 fanouts[i] = choices[gw_random_below(&random, GW_COUNT(choices))];
             for (size_t i = 0; i < GW_COUNT(seeds); i++) /* with repeats, and isolated ones */
-                seeds[i] = i % 5 == 4 ? seeds[i - 2] : (int64_t)gw_random_below(&random, (uint64_t)nodes);
-            gw_sample_options options = loading(fanouts, (int)gw_random_below(&random, 5), 0).sample;
+                seeds[i] =
+                    i % 5 == 4 ? seeds[i - 2] : (int64_t)gw_random_below(&random, (uint64_t)nodes);
+            gw_sample_options options =
+                loading(fanouts, (int)gw_random_below(&random, 5), 0).sample;
             options.replace = repeat & 1;
             options.resample = repeat % 3 == 2;
             options.seed = gw_random_next(&random);
-            gw_batch *batch = sample(store, seeds, gw_random_below(&random, GW_COUNT(seeds)), options);
+            gw_batch *batch =
+                sample(store, seeds, gw_random_below(&random, GW_COUNT(seeds)), options);
             check_against_reference(&g, &options, seeds, batch);
             gw_batch_release(batch);
         }
@@ -96,7 +104,8 @@ Test(sampler, every_subset_is_equally_likely) {
 
 Test(sampler, hubs_are_sampled_evenly) {
     enum { BANDS = 20, DRAWS = 1200000 };
-    const int64_t cases[][3] = {{40000, 2}, {40000, 10}, {40000, 100}, {40000, 10, true}, {4000, 10}};
+    const int64_t cases[][3] = {
+        {40000, 2}, {40000, 10}, {40000, 100}, {40000, 10, true}, {4000, 10}};
     for (size_t c = 0; c < GW_COUNT(cases); c++) {
         int64_t degree = cases[c][0], fanout = cases[c][1];
         gw_batch *batch = sample_star(degree, fanout, cases[c][2], (size_t)(DRAWS / fanout));
@@ -124,7 +133,8 @@ Test(sampler, the_hash_map_agrees_with_the_array_across_a_wrap) {
         if (round == 2)
             dense.base = hashed.base = UINT32_MAX - SLOTS;
         OK(gw_node_map_relabel(&dense, SLOTS, slots[0], &counts[0], sources[0], length, &err));
-        OK(gw_node_map_relabel(&hashed, GW_MAX_NODES, slots[1], &counts[1], sources[1], length, &err));
+        OK(gw_node_map_relabel(&hashed, GW_MAX_NODES, slots[1], &counts[1], sources[1], length,
+                               &err));
         cr_assert(dense.dense && !hashed.dense && counts[0] == counts[1]);
         cr_assert_arr_eq(slots[0], slots[1], counts[0] * sizeof(uint32_t));
         cr_assert_arr_eq(sources[0], sources[1], length * sizeof(uint32_t));

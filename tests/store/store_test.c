@@ -31,8 +31,10 @@ Test(store, lookups_agree_with_the_input_for_any_budget) {
         for (size_t i = 0; i < COUNT; i++)
             cr_assert(degrees[i] == expected[nodes[i]] &&
                       memcmp(rows + 33 * i, g.x + 33 * nodes[i], 33 * sizeof *rows) == 0);
-        FAILS(gw_store_gather(store, "x", (int64_t[]){5000}, 1, rows, &err), GW_ERANGE, "node 5000 is outside [0, 5000)");
-        FAILS(gw_store_gather(store, "z", nodes, 1, rows, &err), GW_ENAME, "no tensor 'z' (it has x, y)");
+        FAILS(gw_store_gather(store, "x", (int64_t[]){5000}, 1, rows, &err), GW_ERANGE,
+              "node 5000 is outside [0, 5000)");
+        FAILS(gw_store_gather(store, "z", nodes, 1, rows, &err), GW_ENAME,
+              "no tensor 'z' (it has x, y)");
         gw_store_close(store);
     }
 }
@@ -49,7 +51,8 @@ Test(store, damage_to_any_file_is_found_and_named) {
         for (long step = 0; step <= 20; step++) {
             long offset = (long)(bytes - 1) * step / 20;
             flip_byte(path, offset, 1);
-            cr_assert(open_and_verify("g.gw") != GW_OK && strstr(err.message, path), "%s at %ld", path, offset);
+            cr_assert(open_and_verify("g.gw") != GW_OK && strstr(err.message, path), "%s at %ld",
+                      path, offset);
             flip_byte(path, offset, 1);
         }
         OK(open_and_verify("g.gw"));
@@ -64,7 +67,8 @@ Test(store, damage_to_any_file_is_found_and_named) {
 Test(store, an_impossible_value_fails_the_batch) {
     graph g = random_graph(200, 1000, 3, 1);
     gw_store_close(store_of(&g));
-    const char *const paths[] = {"g.gw/edges0.neighbors.npy", "g.gw/edges0.offsets.npy", "g.gw/nodes0.indices.npy"};
+    const char *const paths[] = {"g.gw/edges0.neighbors.npy", "g.gw/edges0.offsets.npy",
+                                 "g.gw/nodes0.indices.npy"};
     for (size_t f = 0; f < GW_COUNT(paths); f++) {
         flip_byte(paths[f], GW_PAGE + 11, 0x40);
         gw_store *store = open_store("g.gw", (gw_store_options){0});

@@ -55,7 +55,8 @@ void check_against_reference(const graph *g, const gw_sample_options *options, c
         int64_t position = options->resample ? 0 : expanded;
         for (expanded = state.nodes; position < expanded; position++)
             expand(&state, position, options->fanouts[hop], options->replace);
-        CHECK(batch->node_offsets[hop + 2] == state.nodes && batch->edge_offsets[hop + 1] == state.edges);
+        CHECK(batch->node_offsets[hop + 2] == state.nodes &&
+              batch->edge_offsets[hop + 1] == state.edges);
     }
     CHECK(state.nodes == batch->num_nodes && state.edges == batch->num_edges);
     for (int64_t i = 0; i < batch->num_nodes; i++) {

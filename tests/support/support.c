@@ -80,7 +80,8 @@ void flip_byte(const char *path, long offset, int mask) {
     FILE *file = fopen(path, "r+");
     cr_assert(file && fseek(file, offset, SEEK_SET) == 0);
     int byte = fgetc(file);
-    cr_assert(fseek(file, offset, SEEK_SET) == 0 && fputc(byte ^ mask, file) >= 0 && fclose(file) == 0);
+    cr_assert(fseek(file, offset, SEEK_SET) == 0 && fputc(byte ^ mask, file) >= 0 &&
+              fclose(file) == 0);
 }
 
 int count_entries(const char *directory) {
@@ -147,8 +148,12 @@ void check_uniform(const int64_t *counts, size_t cells) {
 }
 
 graph make_graph(int64_t nodes, int64_t edges, int64_t width) {
-    graph g = {nodes, edges, allot((size_t)edges, 2 * sizeof(int64_t)), .width = width,
-               .x = allot((size_t)(nodes * width), sizeof(float)), .y = allot((size_t)nodes, sizeof(int64_t))};
+    graph g = {nodes,
+               edges,
+               allot((size_t)edges, 2 * sizeof(int64_t)),
+               .width = width,
+               .x = allot((size_t)(nodes * width), sizeof(float)),
+               .y = allot((size_t)nodes, sizeof(int64_t))};
     g.destinations = g.sources + edges;
     for (int64_t i = 0; i < nodes * width; i++)
         g.x[i] = (float)(gw_hash((uint64_t)i) % 2001) / 1000 - 1;
@@ -171,8 +176,8 @@ gw_import_options import_options(const graph *g) {
     gw_input *inputs = allot(2, sizeof *inputs);
     inputs[0] = (gw_input){"x", .array = {g->x, GW_F32, 2, {g->nodes, g->width}}};
     inputs[1] = (gw_input){"y", .array = {g->y, GW_I64, 1, {g->nodes}}};
-    return (gw_import_options){.edges.array = {g->sources, GW_I64, 2, {2, g->edges}},
-                               .tensors = inputs, .num_tensors = 2};
+    return (gw_import_options){
+        .edges.array = {g->sources, GW_I64, 2, {2, g->edges}}, .tensors = inputs, .num_tensors = 2};
 }
 
 gw_store *open_store(const char *path, gw_store_options options) {
@@ -192,15 +197,18 @@ void import_generated(const char *path, gw_import_options options) {
     options.edges.path = "files/edges.npy";
     options.tensors = (gw_input[]){{"x", "files/x.npy"}, {"y", "files/y.npy"}};
     options.num_tensors = 2;
-    options.splits = (gw_input[]){{"train", "files/train.npy"}, {"val", "files/val.npy"}, {"test", "files/test.npy"}};
+    options.splits = (gw_input[]){
+        {"train", "files/train.npy"}, {"val", "files/val.npy"}, {"test", "files/test.npy"}};
     options.num_splits = 3;
     OK(gw_import(path, &options, &err));
 }
 
 gw_loader_options loading(const int64_t *fanouts, int hops, int64_t batch_size) {
     static const char *const tensors[] = {"x", "y"};
-    return (gw_loader_options){.sample = {fanouts, hops, .edge_ids = true, .tensors = tensors, .num_tensors = 2},
-                               .batch_size = batch_size, .shuffle = GW_SHUFFLE_UNIFORM};
+    return (gw_loader_options){
+        .sample = {fanouts, hops, .edge_ids = true, .tensors = tensors, .num_tensors = 2},
+        .batch_size = batch_size,
+        .shuffle = GW_SHUFFLE_UNIFORM};
 }
 
 gw_loader *make_loader(gw_store *store, gw_loader_options options) {
@@ -226,7 +234,8 @@ static int compare_triples(const void *a, const void *b) {
 
 int64_t *list_edges(gw_store *store) {
     const gw_store_info *info = gw_store_describe(store);
-    gw_loader *loader = make_loader(store, (gw_loader_options){{(int64_t[]){-1}, 1, .edge_ids = true}});
+    gw_loader *loader =
+        make_loader(store, (gw_loader_options){{(int64_t[]){-1}, 1, .edge_ids = true}});
     int64_t *edges = allot((size_t)info->num_edges, 3 * sizeof *edges), *end = edges;
     for (gw_batch *batch; (batch = next_batch(loader)); gw_batch_release(batch))
         for (int64_t e = 0; e < batch->num_edges; e++) {

@@ -11,7 +11,8 @@ static double loss_of(gw_sage *model, const gw_batch *batch, const int32_t *labe
     gw_score score = {0};
     OK(gw_sage_forward(model, batch, 0.25F, gw_random_seed(3), &err));
     gw_sage_layer *last = gw_sage_last(model);
-    gw_cross_entropy(last->outputs.data, last->rows, last->out, labels, batch->input_id, last->gradient.data, &score);
+    gw_cross_entropy(last->outputs.data, last->rows, last->out, labels, batch->input_id,
+                     last->gradient.data, &score);
     return score.loss / (double)score.count;
 }
 
@@ -44,7 +45,8 @@ Test(train, gradients_match_finite_differences) {
     gw_store_close(store);
 }
 
-static gw_status train(const char *path, gw_store_options settings, gw_train_options options, gw_train_result *result) {
+static gw_status train(const char *path, gw_store_options settings, gw_train_options options,
+                       gw_train_result *result) {
     gw_store *store = open_store(path, settings);
     gw_status status = gw_train(store, &options, result, &err);
     gw_store_close(store);
@@ -68,11 +70,16 @@ Test(train, learns_the_same_on_any_threads_and_budget) {
 }
 
 Test(train, reaches_78_percent_on_cora) {
-    gw_input tensors[] = {{"x", shared_data("cora/features.npy")}, {"y", shared_data("cora/labels.npy")}};
-    gw_input splits[] = {{"train", shared_data("cora/train.npy")}, {"val", shared_data("cora/val.npy")},
+    gw_input tensors[] = {{"x", shared_data("cora/features.npy")},
+                          {"y", shared_data("cora/labels.npy")}};
+    gw_input splits[] = {{"train", shared_data("cora/train.npy")},
+                         {"val", shared_data("cora/val.npy")},
                          {"test", shared_data("cora/test.npy")}};
-    gw_import_options cora = {.edges.path = shared_data("cora/edges.csv"), .tensors = tensors,
-                              .num_tensors = 2, .splits = splits, .num_splits = 3};
+    gw_import_options cora = {.edges.path = shared_data("cora/edges.csv"),
+                              .tensors = tensors,
+                              .num_tensors = 2,
+                              .splits = splits,
+                              .num_splits = 3};
     OK(gw_import("cora", &cora, &err));
     gw_train_options options = gw_train_defaults();
     double mean = 0;
@@ -87,12 +94,14 @@ Test(train, reaches_78_percent_on_cora) {
 Test(train, unusable_data_is_named) {
     graph g = random_graph(50, 200, 2, 1);
     double halves[50] = {0.5}, missing[50] = {NAN, -1}, plain[50] = {0, 1};
-    gw_input tensors[] = {import_options(&g).tensors[0], import_options(&g).tensors[1],
+    gw_input tensors[] = {import_options(&g).tensors[0],
+                          import_options(&g).tensors[1],
                           {"halves", .array = gw_vector(GW_F64, halves, 50)},
                           {"missing", .array = gw_vector(GW_F64, missing, 50)},
                           {"plain", .array = gw_vector(GW_F64, plain, 50)}};
-    gw_import_options importing = {import_options(&g).edges, .tensors = tensors, .num_tensors = 5,
-                                   .splits = &(gw_input){"train", .array = gw_vector(GW_I64, g.y, 2)}, .num_splits = 1};
+    gw_import_options importing = {
+        import_options(&g).edges, .tensors = tensors, .num_tensors = 5,
+        .splits = &(gw_input){"train", .array = gw_vector(GW_I64, g.y, 2)}, .num_splits = 1};
     OK(gw_import("g.gw", &importing, &err));
     const char *const cases[][3] = {{"x", "halves", "node 0 has the label 0.5"},
                                     {"x", "missing", "has no node with a label"},
@@ -104,7 +113,9 @@ Test(train, unusable_data_is_named) {
     for (size_t c = 0; c < GW_COUNT(cases); c++) {
         options.features = cases[c][0];
         options.labels = cases[c][1];
-        cr_assert(train("g.gw", (gw_store_options){0}, options, &result) != GW_OK && strstr(err.message, cases[c][2]), "%s", err.message);
+        cr_assert(train("g.gw", (gw_store_options){0}, options, &result) != GW_OK &&
+                      strstr(err.message, cases[c][2]),
+                  "%s", err.message);
     }
     options.features = options.labels = "plain";
     OK(train("g.gw", (gw_store_options){0}, options, &result));
