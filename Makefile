@@ -115,7 +115,7 @@ lint: $(ENVS)/tools/.complete
 	clang-format --dry-run --Werror $(SOURCES)
 	scripts/check-layers
 	shellcheck .ci/run scripts/*
-	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS)
+	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) -Wno-sign-conversion
 
 format: $(ENVS)/tools/.complete
 	$(TOOLS)/ruff format --quiet

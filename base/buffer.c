@@ -60,7 +60,7 @@ gw_status gw_buffer_grow(gw_buffer *buffer, size_t count, size_t item_bytes, gw_
 gw_status gw_buffer_zeros(gw_buffer *buffer, size_t count, size_t item_bytes, gw_error *err) {
     gw_buffer_free(buffer);
     GW_TRY(gw_buffer_reserve(buffer, count, item_bytes, err));
-    if (!is_mapped(buffer->bytes))
+    if (buffer->data && !is_mapped(buffer->bytes))
         memset(buffer->data, 0, buffer->bytes);
     return GW_OK;
 }

@@ -21,6 +21,5 @@ for state, rounds in [("cold", 1), ("warm", 5)]:
         start = time.perf_counter()
         store.sample(seed, [15, 10, 5], seed=0)
         times.append(1e3 * (time.perf_counter() - start))
-    print(
-        f"{state}: median {np.median(times):.3f} ms, 99th percentile {np.percentile(times, 99):.3f} ms"
-    )
+    median, tail = np.percentile(times, [50, 99])
+    print(f"{state}: median {median:.3f} ms, 99th percentile {tail:.3f} ms")

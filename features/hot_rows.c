@@ -81,9 +81,10 @@ gw_status gw_hot_rows_list_misses(const gw_hot_rows *hot, const uint32_t *rows, 
 
 static void copy_piece(const gw_hot_rows *hot, const uint32_t *rows, size_t first, size_t end,
                        char *const *arrays) {
-    size_t places[PIECE], ranks[PIECE], hits = 0;
+    uint32_t places[PIECE] = {0}, ranks[PIECE] = {0};
+    size_t hits = 0;
     for (size_t i = first; i < end; i++) {
-        places[hits] = i;
+        places[hits] = (uint32_t)i;
         ranks[hits] = gw_rank_set_rank(&hot->members, rows[i]);
         hits += gw_rank_set_has(&hot->members, rows[i]);
     }

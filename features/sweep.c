@@ -112,7 +112,7 @@ static size_t count_all_wanted(gw_rider *const *riders, size_t count, uint64_t e
 static uint64_t choose_span(const gw_sweep *sweep, const gw_table *table, gw_rider *const *riders,
                             size_t count, uint64_t first, uint64_t end) {
     size_t width = gw_table_swept_width(table), fixed = worst_step_bytes(table, 0, SIZE_MAX >> 32);
-    uint64_t dense = gw_max((sweep->step_bytes - fixed) / width, 1), span = dense;
+    uint64_t dense = gw_max((sweep->step_bytes - fixed) / gw_max(width, 1), 1), span = dense;
     while (span < end - first && span < dense * MAX_SPARSENESS) {
         uint64_t wider = gw_min(span + span / 2 + 1, end - first);
         size_t wanted = count_all_wanted(riders, count, first + wider);
@@ -211,7 +211,7 @@ static const gw_extent *locate_rows(const gw_column *column, const gw_extent *ex
 static gw_status deliver_share(gw_delivery *delivery, const step *done, const share *part,
                                gw_error *err) {
     const gw_table *table = delivery->table = done->table;
-    const gw_extent *extents[GW_MAX_COLUMNS];
+    const gw_extent *extents[GW_MAX_COLUMNS] = {0};
     for (size_t c = 0; c < table->count; c++)
         extents[c] = (const gw_extent *)done->extents.data + done->first_extent[c];
     for (size_t first = 0; first < part->count; first += delivery->count) {

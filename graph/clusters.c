@@ -8,7 +8,7 @@ typedef struct {
     uint32_t *labels;
     uint32_t *sizes;
     uint32_t *choices; /* for the nodes of rows */
-    const gw_sketch_rows *rows;
+    gw_sketch_rows rows;
     int round;
 } propagating;
 
@@ -53,7 +53,7 @@ static uint32_t choose_hub(const propagating *job, uint32_t node, const uint32_t
 static gw_status choose_chunk(void *context, size_t chunk, int thread, gw_error *err) {
     (void)thread, (void)err;
     const propagating *job = context;
-    const gw_sketch_rows *rows = job->rows;
+    const gw_sketch_rows *rows = &job->rows;
     size_t first = chunk * CHUNK, end = gw_min(first + CHUNK, rows->count);
     const uint32_t *neighbors = rows->neighbors + rows->offsets[first];
     /* Fetching all the labels first keeps many cache misses in flight. */
@@ -75,8 +75,8 @@ static gw_status choose_chunk(void *context, size_t chunk, int thread, gw_error 
 
 static size_t apply_choices(propagating *job) {
     size_t moved = 0;
-    uint32_t *labels = job->labels + job->rows->first;
-    for (size_t i = 0; i < job->rows->count; i++) {
+    uint32_t *labels = job->labels + job->rows.first;
+    for (size_t i = 0; i < job->rows.count; i++) {
         uint32_t choice = job->choices[i];
         if (choice == labels[i] || job->sizes[choice] >= job->max_size)
             continue;
@@ -90,16 +90,26 @@ static size_t apply_choices(propagating *job) {
 /* A block of nodes chooses in parallel and then moves in order, so threads change nothing. */
 static gw_status run_round(propagating *job, size_t block, gw_task *task, size_t *moved,
                            gw_error *err) {
-    GW_SCOPED(gw_sketch_rows) rows = {0};
-    job->rows = &rows;
+    gw_sketch_rows *rows = &job->rows;
+    rows->first = rows->count = rows->position = 0;
     do {
-        GW_TRY(gw_sketch_next(job->sketch, block, &rows, err));
+        GW_TRY(gw_sketch_next(job->sketch, block, rows, err));
         gw_loop loop = {
-            .count = gw_ceil_div(rows.count, CHUNK), .work = choose_chunk, .context = job};
+            .count = gw_ceil_div(rows->count, CHUNK), .work = choose_chunk, .context = job};
         GW_TRY(gw_task_loop(task, loop, err));
         *moved += apply_choices(job);
-    } while (rows.count > 0);
-    job->rows = NULL;
+    } while (rows->count > 0);
+    return GW_OK;
+}
+
+static gw_status propagate(propagating *job, size_t block, gw_task *task, gw_error *err) {
+    for (; job->round < MAX_ROUNDS; job->round++) {
+        size_t moved = 0;
+        GW_TRY(gw_task_report(task, "clustering", job->round, MAX_ROUNDS, err));
+        GW_TRY(run_round(job, block, task, &moved, err));
+        if (job->round > 0 && moved <= job->sketch->num_nodes / 100)
+            break;
+    }
     return GW_OK;
 }
 
@@ -135,13 +145,9 @@ gw_status gw_clusters_find(const gw_sketch *sketch, uint32_t max_size, size_t ma
         job.labels[v] = (uint32_t)v;
         job.sizes[v] = 1;
     }
-    for (; job.round < MAX_ROUNDS; job.round++) {
-        size_t moved = 0;
-        GW_TRY(gw_task_report(task, "clustering", job.round, MAX_ROUNDS, err));
-        GW_TRY(run_round(&job, block, task, &moved, err));
-        if (job.round > 0 && moved <= nodes / 100)
-            break;
-    }
+    gw_status status = propagate(&job, block, task, err);
+    gw_sketch_rows_free(&job.rows);
+    GW_TRY(status);
     uint64_t least_size = 1;
     while (number_clusters(job.sizes, nodes, least_size, false) > max_clusters)
         least_size *= 2;

@@ -113,7 +113,8 @@ static gw_status build(sketching *job, const gw_edges *edges, size_t memory, con
     GW_TRY(gw_buffer_zeros(&sketch->degrees, nodes, 1, err));
     GW_TRY(gw_buffer_zeros(&sketch->ranks, nodes, 1, err));
     memory -= 2 * nodes;
-    job->shards = (int)gw_clamp(memory / count_bytes, 1, gw_min((size_t)task->threads, MAX_SHARDS));
+    job->shards =
+        (int)gw_clamp(memory / (count_bytes + 1), 1, gw_min((size_t)task->threads, MAX_SHARDS));
     job->shared = job->shards < task->threads;
     GW_TRY(gw_per_thread_create(&job->counts, job->shards, count_bytes, err));
     GW_TRY(gw_edges_scan(edges, task, "counting degrees", count_degrees, job, err));

@@ -154,10 +154,12 @@ gw_status gw_reader_create_direct(size_t slot_bytes, gw_reader **out, gw_error *
 }
 
 gw_status gw_reader_probe_direct(const gw_array_file *file, gw_error *err) {
-    gw_reader *reader;
-    GW_TRY(gw_reader_create_direct(GW_PAGE, &reader, err));
+    gw_reader *reader = NULL;
+    gw_status status = gw_reader_create_direct(GW_PAGE, &reader, err);
+    if (!reader)
+        return status;
     gw_extent header = {.file = file, .length = GW_PAGE};
-    gw_status status = submit(reader, 0, (gw_request){&header, 1}, err);
+    status = submit(reader, 0, (gw_request){&header, 1}, err);
     if (status == GW_OK)
         status = wait_for_slot(reader, 0, err);
     destroy(reader);

@@ -226,8 +226,7 @@ static gw_status read_next_chunk(gw_stream *stream, gw_intake *intake, gw_error 
     uint32_t chunk = chunks_of(stream)[next];
     if (next > 0)
         release_full_chunk(spool, chunks_of(stream)[next - 1]);
-    const char *data =
-        chunk & IN_FILE ? NULL : (char *)spool->memory.data + offset_of(spool, chunk);
+    const char *data = (char *)spool->memory.data + (chunk & IN_FILE ? 0 : offset_of(spool, chunk));
     if (stream->spilled) {
         bool direct = intake->reader && spool->disk.direct.path && bytes <= intake->slot_bytes;
         double start = gw_now();

@@ -42,6 +42,8 @@ gw_status gw_stream_write_across(gw_stream *stream, const void *data, size_t byt
 
 static inline gw_status gw_stream_write(gw_stream *stream, const void *data, size_t bytes,
                                         gw_error *err) {
+    if (bytes == 0) /* data may then be NULL */
+        return GW_OK;
     stream->bytes += bytes;
     if (GW_UNLIKELY(bytes >= (size_t)(stream->end - stream->cursor)))
         return gw_stream_write_across(stream, data, bytes, err);

@@ -74,7 +74,7 @@ static size_t hot_bytes(const gw_ledger *ledger) {
 /* What the other loaders hold. */
 typedef struct {
     const gw_ledger *ledger;
-    size_t bytes, least_bytes, running;
+    size_t bytes, least_bytes, in_hand, running;
     bool use_hot_rows;
     gw_lease *largest; /* of those that have something to give up */
 } others;
@@ -93,6 +93,7 @@ static others survey(const gw_ledger *ledger, const gw_lease *self) {
             continue;
         rest.bytes += lease->bytes;
         rest.least_bytes += lease->least_bytes;
+        rest.in_hand += lease->interrupted && !lease->running ? lease->in_hand : 0;
         rest.running += lease->running;
         rest.use_hot_rows |= lease->running && ledger->hot && lease->shares_hot_rows;
         /* An idle loader loses nothing by going first. */
@@ -156,7 +157,12 @@ gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *
         }
         size_t scratch = lease->wants_scratch ? store->scratch_size / sharers : 0;
         scratch = gw_min(scratch, store->scratch_size - ledger->scratch_used);
-        if (!gw_plan_swept(lease->recipe, lease->demand, gw_min(room, share), scratch, plan))
+        room = gw_min(room, share);
+        /* Batches in other callers' hands count too, unless the loader could then not run at all.
+         */
+        if (!gw_plan_swept(lease->recipe, lease->demand, gw_minus(room, rest.in_hand), scratch,
+                           plan) &&
+            !gw_plan_swept(lease->recipe, lease->demand, room, scratch, plan))
             return gw_fail(err, GW_ENOMEM,
                            "%s: %zu loaders at once need %s of memory, and the budget is %s",
                            store->info.path, gw_max(sharers, 2),

@@ -17,6 +17,7 @@ struct gw_lease {
     void (*evict)(gw_lease *lease); /* ends the run, and calls gw_ledger_release */
 
     size_t bytes, scratch;
+    size_t in_hand; /* of the batches that its caller held when it was evicted */
     bool running, interrupted;
     bool shares_hot_rows;
     gw_hot_rows *hot; /* the ledger's if it shares them, or else new ones that the run made */

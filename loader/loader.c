@@ -98,7 +98,9 @@ static void stop_run(gw_loader *loader, bool keep_buffers) {
 }
 
 static void evict(gw_lease *lease) {
-    stop_run((gw_loader *)lease, false);
+    gw_loader *loader = (gw_loader *)lease;
+    stop_run(loader, false);
+    lease->in_hand = gw_min(loader->pool->handed_out, GW_BATCHES_IN_HAND) * loader->demand.batch;
 }
 
 static bool is_attached(const gw_loader *loader) {

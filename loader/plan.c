@@ -5,11 +5,12 @@
 #include "features/hot_rows.h"
 #include "loader/assemble.h"
 
-enum { MAX_GROUP = 255 /* counts are bytes */, MAX_RIDERS = 4096, HANDED_OUT = 2 };
+enum { MAX_GROUP = 255 /* counts are bytes */, MAX_RIDERS = 4096 };
 
 /* Thread stacks, page tables and lookups beside the loader. */
-static size_t usable(size_t memory) {
-    return memory - memory / 32;
+static size_t usable(const gw_recipe *recipe, size_t memory) {
+    size_t stacks = (size_t)recipe->store->info.threads * 128 * GW_KIB;
+    return gw_minus(memory, memory / 32 + gw_min(memory / 8, GW_MIB + stacks));
 }
 
 static size_t unpaid_bytes(const gw_column *columns, size_t count) {
@@ -44,19 +45,19 @@ bool gw_plan_in_memory(gw_recipe *recipe, const gw_demand *demand, size_t memory
                        gw_loader_plan *plan) {
     size_t worker = demand->job + demand->map;
     size_t least = unpaid_table_bytes(&recipe->ranges) + unpaid_table_bytes(&recipe->edges) +
-                   unpaid_table_bytes(&recipe->nodes) + demand->fixed + HANDED_OUT * demand->batch +
-                   worker;
-    if (least > usable(memory))
+                   unpaid_table_bytes(&recipe->nodes) + demand->fixed +
+                   GW_BATCHES_IN_HAND * demand->batch + worker;
+    if (least > usable(recipe, memory))
         return false;
-    size_t spare = usable(memory) - least, threads = (size_t)recipe->store->info.threads;
+    size_t spare = usable(recipe, memory) - least, threads = (size_t)recipe->store->info.threads;
     size_t more_workers = gw_min(spare / (worker + demand->batch), threads - 1);
     spare -= more_workers * (worker + demand->batch);
     /* Small batches come so fast that a longer queue saves waking the workers for each. */
     size_t queued = gw_clamp(8 * GW_MIB / demand->batch, 1, 4 * threads);
     *plan = (gw_loader_plan){.shown.sampling = (1 + more_workers) * worker,
                              .in_memory = true,
-                             .buffers =
-                                 HANDED_OUT + more_workers + gw_min(spare / demand->batch, queued),
+                             .buffers = GW_BATCHES_IN_HAND + more_workers +
+                                        gw_min(spare / demand->batch, queued),
                              .workers = 1 + (int)more_workers,
                              .group = 1};
     gw_recipe_set_resident(recipe, true);
@@ -103,10 +104,12 @@ static division divide_at(const dividing *given, size_t spare, size_t for_sampli
     split.sampling_bytes = split.more_workers * given->worker + split.more_jobs * job;
     double group = 1 + (double)split.more_jobs, expanded = group * (double)demand->expanded;
     /* The last hop has most of the nodes, but the earlier ones have their own sweeps. */
-    for (int hop = 0; hop < recipe->hops; hop++, expanded /= 8)
+    for (int hop = 0; hop < recipe->hops; hop++) {
         split.cost +=
             (gw_sweep_cost(&recipe->ranges, expanded) + gw_sweep_cost(&recipe->edges, expanded)) /
             group;
+        expanded /= 8;
+    }
     if (gw_table_swept_width(&recipe->nodes) > 0) {
         split.row_memory = spare - split.sampling_bytes;
         split.cost += guess_row_cost(given, split.row_memory);
@@ -165,12 +168,12 @@ bool gw_plan_swept(gw_recipe *recipe, const gw_demand *demand, size_t memory, si
     /* One job is being sampled, and one assembled, with a list to sort. */
     size_t sampling =
         (scratch ? 3 : 2) * sweep + window_sweep + given.worker + 2 * given.job + demand->keys;
-    size_t least = demand->fixed + HANDED_OUT * demand->batch + sampling;
-    if (least > usable(memory))
+    size_t least = demand->fixed + GW_BATCHES_IN_HAND * demand->batch + sampling;
+    if (least > usable(recipe, memory))
         return scratch && gw_plan_swept(recipe, demand, memory, 0, plan);
-    size_t spare = usable(memory) - least;
+    size_t spare = usable(recipe, memory) - least;
     *plan = (gw_loader_plan){
-        .buffers = HANDED_OUT, .sweep_bytes = sweep, .window_sweep_bytes = window_sweep};
+        .buffers = GW_BATCHES_IN_HAND, .sweep_bytes = sweep, .window_sweep_bytes = window_sweep};
     choose_resident(&given, &spare);
     if (demand->batch < spare / 32) {
         plan->buffers++;

@@ -5,6 +5,9 @@
 
 #include "loader/recipe.h"
 
+/* Batches that the caller keeps beyond these are the caller's memory, and hold nothing up. */
+enum { GW_BATCHES_IN_HAND = 2 };
+
 typedef struct gw_pool gw_pool;
 
 typedef struct gw_pooled_batch {
@@ -21,7 +24,7 @@ struct gw_pool {
     /* The queue waits on these too: a release can make room for the next batch. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    size_t handed_out;
+    atomic_size_t handed_out;
 
     size_t users, in_use, num_spare, capacity;
     gw_pooled_batch *spare;

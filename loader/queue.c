@@ -2,12 +2,9 @@
 
 #include <errno.h>
 
-/* Batches that the caller keeps beyond these are the caller's memory, and hold nothing up. */
-enum { COUNTED_IN_HAND = 2 };
-
 static bool has_turn(const gw_queue *queue, int64_t number) {
     size_t ahead = (size_t)(number - queue->next);
-    return ahead + gw_min(queue->pool->handed_out, COUNTED_IN_HAND) < queue->buffers ||
+    return ahead + gw_min(queue->pool->handed_out, GW_BATCHES_IN_HAND) < queue->buffers ||
            (ahead == 0 && queue->wanted);
 }
 
@@ -66,7 +63,7 @@ gw_status gw_queue_get(gw_queue *queue, int timeout_ms, bool *ready, gw_batch **
         queue->ready = queue->ready->next;
         queue->next++;
         queue->wanted = false;
-        if (++pool->handed_out > COUNTED_IN_HAND)
+        if (++pool->handed_out > GW_BATCHES_IN_HAND)
             pthread_cond_broadcast(&pool->changed);
     }
     gw_status status = *ready ? GW_OK : gw_fail_with(err, &queue->failure);

@@ -3,6 +3,7 @@
  *   sampler -> window -> assembler -> the caller's queue
  *
  * The first batch goes ahead alone, straight to the assembler, so that it waits for no window. */
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "loader/assemble.h"
@@ -256,6 +257,7 @@ static void free_line(line *self) {
         gw_node_map_free((gw_node_map *)self->maps.data + thread);
     gw_buffer_free(&self->maps);
     gw_buffer_free(&self->group);
+    malloc_trim(0); /* Small jobs' buffers would stay in the arenas of threads that are gone. */
 }
 
 void gw_run_swept(gw_run *run) {

@@ -124,7 +124,7 @@ GW_DISPATCHED static void activate(const pass *at, size_t first, size_t end, boo
             lot = (lot ^ lot >> 16) * 0x21f0aaadU;
             lot = (lot ^ lot >> 15) * 0x735a2d97U;
             float value = values[c] + bias[c];
-            float factor = (value <= 0) | (lot < dropped_below) ? 0 : scale;
+            float factor = ((value <= 0) | (lot < dropped_below)) ? 0 : scale;
             values[c] = value * (last ? 1 : factor);
         }
     }

@@ -22,7 +22,8 @@ def _unpack_pyg(data: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     others = sorted(set(data.keys()) - set(nodes) - {"edge_index", "num_nodes"})
     if others or "edge_index" not in data:
         raise NotImplementedError(
-            f"a store keeps edge_index and node attributes only; remove {others} from the Data, or pass those parts as edges= and nodes="
+            f"a store keeps edge_index and node attributes only; remove {others} from "
+            "the Data, or pass those parts as edges= and nodes="
         )
     splits = {
         key.removesuffix("_mask"): mask
@@ -50,9 +51,9 @@ def create(
 ) -> Store:
     """Builds a store at `path`, which must not exist, and opens it with the same budget.
 
-    `edges` is an array shaped (2, M) or (M, 2), a text or .npy file, a SciPy sparse matrix, or a PyG
-    Data, which also brings its node attributes and masks. Each of `nodes` is an array, a sparse
-    matrix or a .npy file; each of `splits` is node ids or a mask, as an array or a file."""
+    `edges` is an array shaped (2, M) or (M, 2), a text or .npy file, a SciPy sparse matrix, or a
+    PyG Data, which also brings its node attributes and masks. Each of `nodes` is an array, a
+    sparse matrix or a .npy file; each of `splits` is node ids or a mask, as an array or a file."""
     nodes, splits = dict(nodes or {}), dict(splits or {})
     if hasattr(edges, "node_attrs"):
         attributes, masks = _unpack_pyg(edges)

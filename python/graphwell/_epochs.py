@@ -90,7 +90,7 @@ class Epochs:
         return loader
 
     def run(self, position: Position) -> Generator[Batch, None, None]:
-        """The rest of the epoch, moving position along. A loop inside a loop gets its own C loader."""
+        """The rest of the epoch, moving position along. A nested loop gets its own C loader."""
         self._latest = loader = self._idle.pop() if self._idle else self._create()
         ready = c_bool()
         try:

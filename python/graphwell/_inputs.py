@@ -25,7 +25,7 @@ def is_sparse(value: Any) -> bool:
 
 
 def _whole_file(array: NDArray[Any]) -> str | None:
-    """The .npy file that the array maps, all of it and unchanged. Read as a file, it takes no memory."""
+    """The .npy file that the array maps whole and unchanged. Read as a file, it takes no memory."""
     if not (
         isinstance(array, np.memmap) and isinstance(array.base, mmap.mmap) and array.mode != "c"
     ):
@@ -67,7 +67,7 @@ class Inputs(ExitStack):
         self, name: str, shape: tuple[int, ...], dtype: Any, pieces: Iterable[NDArray[Any]]
     ) -> _native.Input:
         file = self.enter_context(
-            tempfile.NamedTemporaryFile(dir=self._directory, prefix=".graphwell-")
+            tempfile.NamedTemporaryFile(dir=self._directory, prefix=".graphwell-")  # noqa: SIM115
         )
         header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(file, header)
@@ -79,7 +79,7 @@ class Inputs(ExitStack):
     def rows(self, name: str, value: Any) -> _native.Input:
         if isinstance(value, str | os.PathLike):
             return _native.Input(c_text(name), c_text(value))
-        array = value.tocsr() if is_sparse(value) else to_numpy(value)
+        array: Any = value.tocsr() if is_sparse(value) else to_numpy(value)
         dtype = array.dtype.newbyteorder("=")
         if dtype not in _native.DTYPES or array.ndim == 0:
             raise TypeError(

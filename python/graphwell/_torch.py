@@ -34,7 +34,7 @@ def refuse(**arguments: Any) -> None:
 
 
 def draw_epoch(generator: torch.Generator | None = None) -> int:
-    """An epoch's number keys all its draws, so taking it from torch makes torch.manual_seed work."""
+    """An epoch's number keys all its draws. Taken from torch, it follows torch.manual_seed."""
     return int(torch.randint(1 << 62, (), generator=generator, device="cpu"))
 
 

@@ -72,7 +72,7 @@ class _Memory:
 def view(
     owner: object, address: int, shape: tuple[int, ...], code: str = "<i8", *, writable: bool = True
 ) -> NDArray[Any]:
-    """An array over C memory that keeps its owner alive, as do all arrays and tensors made from it."""
+    """An array over C memory. It keeps the owner alive, as do arrays and tensors made from it."""
     memory = _Memory()
     memory.owner = owner
     memory.__array_interface__ = {
@@ -86,7 +86,10 @@ def view(
 
 def to_numpy(values: Any) -> NDArray[Any]:
     """Also takes torch's tensors, on any device."""
-    return np.asanyarray(values.detach().cpu() if hasattr(values, "detach") else values)
+    array: NDArray[Any] = np.asanyarray(
+        values.detach().cpu() if hasattr(values, "detach") else values
+    )
+    return array
 
 
 def to_integers(values: Any) -> Indices:

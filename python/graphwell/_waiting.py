@@ -18,7 +18,8 @@ def _start(call: Callable[[], None]) -> "Future[None]":
 
     def run() -> None:
         try:
-            future.set_result(call())
+            call()
+            future.set_result(None)
         except Exception as error:  # noqa: BLE001 - raised again on the waiting thread
             future.set_exception(error)
 
@@ -36,7 +37,7 @@ def run_with_progress(call: Callable[[Any], None], *, show: bool) -> None:
     from tqdm.auto import tqdm
 
     stopping = threading.Event()
-    latest = ["starting", 0, 0]
+    latest: list[Any] = ["starting", 0, 0]
 
     def on_progress(_context: int, stage: bytes, done: int, total: int) -> bool:
         latest[:] = stage.decode(), done, total

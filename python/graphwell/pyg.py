@@ -105,7 +105,7 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
             self._store = store_topology(data.edge_index, data.num_nodes)
         else:
             raise NotImplementedError(
-                f"Graphwell samples a Store or a Data with edge_index, not this {type(data).__name__}"
+                f"Graphwell samples a Store or a Data with edge_index, not a {type(data).__name__}"
             )
         fanouts = (
             num_neighbors.get_values() if isinstance(num_neighbors, NumNeighbors) else num_neighbors
@@ -129,7 +129,7 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
         self._resuming = False
         kwargs.pop("dataset", None)
         count = self._store.num_nodes if self._seeds is None else len(self._seeds)
-        DataLoader.__init__(self, range(count), collate_fn=self.collate_fn, **kwargs)  # type: ignore[arg-type]
+        DataLoader.__init__(self, range(count), collate_fn=self.collate_fn, **kwargs)
         refuse(batch_size=self.batch_sampler is None, replay=replay and self._user_order)
         if not self._user_order:
             self._prepare(_Fields(self._store, self.data), None, self.batch_size)

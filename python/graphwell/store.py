@@ -148,7 +148,7 @@ class Store:
         return partial(Store, **self._settings), (os.fspath(self.path),)  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
-        return f"Store({str(self.path)!r}, nodes={self.num_nodes}, edges={self.num_edges}, tensors={self.tensors}, splits={self.splits})"
+        return f"Store({str(self.path)!r}, nodes={self.num_nodes}, edges={self.num_edges})"
 
     def __getitem__(self, name: str) -> Tensor:
         return Tensor(self, name)

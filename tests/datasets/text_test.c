@@ -37,8 +37,7 @@ Test(text, edge_lists_as_people_save_them_read_alike) {
         "  1   20 # first\n\n0 3\n",
         "1;20\r\n0;3\r\n",
         "1|20\r0|3\r",
-        "\xef\xbb\xbf"
-        "1, 20\n,\n0 ,3\n",
+        "\357\273\2771, 20\n,\n0 ,3\n",
         "\"src\",\"dst\"\n\"1\",\"20\"\n\"0\",\"3\"\n",
         "# Nodes: 4 Edges: 2\n% more\n1 20\n# between\n0 3\n",
         "Citations, exported in spring\n\nciting,cited\n1,20\n0,3\n",

@@ -181,18 +181,20 @@ def test_lightning_trains_shards_and_checkpoints(store, tmp_path):
         "enable_checkpointing": False,
         "accelerator": "cpu",
     }
-    trainer = lightning.Trainer(max_steps=4, **quiet)
-    trainer.fit(Model())
-    trainer.save_checkpoint(tmp_path / "saved")
-    lightning.Trainer(max_epochs=1, **quiet).fit(Model(), ckpt_path=tmp_path / "saved")
+    saving = lightning.callbacks.ModelCheckpoint(tmp_path, "saved", every_n_train_steps=4)
+    lightning.Trainer(
+        max_steps=4, callbacks=[saving], **quiet | {"enable_checkpointing": True}
+    ).fit(Model())
+    lightning.Trainer(max_epochs=1, **quiet).fit(Model(), ckpt_path=tmp_path / "saved.ckpt")
     assert sorted(seen) == list(range(100))
 
-    from pytorch_lightning.utilities import data as hooks
+    from lightning_fabric.utilities.data import _replace_dunder_methods
+    from pytorch_lightning.utilities.data import _update_dataloader
 
-    with hooks._replace_dunder_methods(torch.utils.data.DataLoader, "dataset"):
+    with _replace_dunder_methods(torch.utils.data.DataLoader, "dataset"):
         loader = Model().train_dataloader()
     shard = torch.utils.data.DistributedSampler(loader.dataset, 2, 1, shuffle=False)
-    positions = torch.cat([batch.input_id for batch in hooks._update_dataloader(loader, shard)])
+    positions = torch.cat([batch.input_id for batch in _update_dataloader(loader, shard)])
     assert positions.tolist() == list(range(1, 100, 2))
 
 
@@ -200,7 +202,8 @@ def test_lightning_trains_shards_and_checkpoints(store, tmp_path):
 def test_works_after_fork_in_either_import_order(store, imports):
     program = f"""if True:
         import os, signal, {imports}
-        loader = graphwell.NeighborLoader(graphwell.open({str(store.path)!r}), [5, 5], batch_size=50)
+        store = graphwell.open({str(store.path)!r})
+        loader = graphwell.NeighborLoader(store, [5, 5], batch_size=50)
         torch.ones(2000, 2000).exp().sum()
         batches = iter(loader)
         next(batches)
