@@ -7,8 +7,10 @@
 #include <emmintrin.h>
 #endif
 
+#include "base/crew.h"
+
 enum { LINES_AHEAD = 128 };
-#define TASK_BYTES GW_MIB
+#define PIECE_BYTES (512 * GW_KIB)
 #define STREAM_FROM (16 * GW_MIB)
 
 static inline void stream_row(char *out, const char *row, size_t width) {
@@ -39,15 +41,26 @@ GW_SPECIALISED void copy_rows(const gw_column *column, size_t width, bool stream
 #endif
 }
 
-static void copy_piece(const gw_column *column, bool streaming, const uint32_t *rows, size_t count,
-                       char *out) {
+typedef struct {
+    const gw_column *column;
+    const uint32_t *rows;
+    char *out;
+    bool streaming;
+} gathering;
+
+static void copy_piece(void *context, size_t first, size_t end) {
+    const gathering *job = context;
+    const gw_column *column = job->column;
+    const uint32_t *rows = job->rows + first;
+    size_t count = end - first;
+    char *out = job->out + first * column->width;
     if (column->width == 4)
         copy_rows(column, 4, false, rows, count, out);
     else if (column->width == 8)
         copy_rows(column, 8, false, rows, count, out);
     else if (column->width == 16)
         copy_rows(column, 16, false, rows, count, out);
-    else if (streaming)
+    else if (job->streaming)
         copy_rows(column, column->width, true, rows, count, out);
     else
         copy_rows(column, column->width, false, rows, count, out);
@@ -55,14 +68,11 @@ static void copy_piece(const gw_column *column, bool streaming, const uint32_t *
 
 void gw_gather(const gw_column *column, const uint32_t *rows, size_t count, void *out) {
     size_t width = column->width;
-    if (width == 0)
-        return;
-    bool streaming = count * width >= STREAM_FROM && (width | (uintptr_t)out) % 16 == 0;
-    size_t piece = gw_ceil_div(TASK_BYTES, gw_max(width, GW_CACHE_LINE / 2));
-#pragma omp taskloop num_tasks(32) if (count > piece)
-    for (size_t first = 0; first < count; first += piece)
-        copy_piece(column, streaming, rows + first, gw_min(piece, count - first),
-                   (char *)out + first * width);
+    gathering job = {column, rows, out,
+                     count * width >= STREAM_FROM && (width | (uintptr_t)out) % 16 == 0};
+    if (width > 0)
+        gw_share(count, gw_ceil_div(PIECE_BYTES, gw_max(width, GW_CACHE_LINE / 2)), copy_piece,
+                 &job);
 }
 
 void gw_gather_resident(const gw_table *table, const uint32_t *rows, size_t count,

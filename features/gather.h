@@ -3,7 +3,7 @@
 
 #include "features/sweep.h"
 
-/* out[i] = column[rows[i]]. Inside a team, idle threads help. */
+/* out[i] = column[rows[i]]. Idle members of a crew help. */
 void gw_gather(const gw_column *column, const uint32_t *rows, size_t count, void *out);
 
 /* The same for each column of a table, to arrays[c]. The columns that are not resident take a

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/crew.h"
+
 enum { PIECE = 2048, AHEAD = 8 };
 
 size_t gw_hot_rows_bytes(const gw_table *table, uint64_t count) {
@@ -79,8 +81,16 @@ gw_status gw_hot_rows_list_misses(const gw_hot_rows *hot, const uint32_t *rows, 
     return gw_rider_sort(rider, table_rows, err);
 }
 
-static void copy_piece(const gw_hot_rows *hot, const uint32_t *rows, size_t first, size_t end,
-                       char *const *arrays) {
+typedef struct {
+    const gw_hot_rows *hot;
+    const uint32_t *rows;
+    char *const *arrays;
+} copying;
+
+static void copy_piece(void *context, size_t first, size_t end) {
+    const copying *job = context;
+    const gw_hot_rows *hot = job->hot;
+    const uint32_t *rows = job->rows;
     uint32_t places[PIECE] = {0}, ranks[PIECE] = {0};
     size_t hits = 0;
     for (size_t i = first; i < end; i++) {
@@ -92,14 +102,12 @@ static void copy_piece(const gw_hot_rows *hot, const uint32_t *rows, size_t firs
         size_t width = hot->table.columns[c].width;
         for (size_t i = 0; i < hits && !hot->table.columns[c].resident; i++) {
             gw_prefetch_row(hot->arrays[c] + ranks[gw_min(i + AHEAD, hits - 1)] * width, width);
-            memcpy(arrays[c] + places[i] * width, hot->arrays[c] + ranks[i] * width, width);
+            memcpy(job->arrays[c] + places[i] * width, hot->arrays[c] + ranks[i] * width, width);
         }
     }
 }
 
 void gw_hot_rows_copy_hits(const gw_hot_rows *hot, const uint32_t *rows, size_t count,
                            char *const *arrays) {
-#pragma omp taskloop num_tasks(32) if (count > PIECE)
-    for (size_t first = 0; first < count; first += PIECE)
-        copy_piece(hot, rows, first, gw_min(first + PIECE, count), arrays);
+    gw_share(count, PIECE, copy_piece, &(copying){hot, rows, arrays});
 }

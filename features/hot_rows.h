@@ -32,6 +32,6 @@ bool gw_hot_rows_serve(const gw_hot_rows *hot, const gw_table *table);
 gw_status gw_hot_rows_list_misses(const gw_hot_rows *hot, const uint32_t *rows, size_t count,
                                   uint64_t table_rows, gw_rider *rider, gw_error *err);
 
-/* Copies the rest to their places in arrays. Inside a team, idle threads help. */
+/* Copies the rest to their places in arrays. Idle members of a crew help. */
 void gw_hot_rows_copy_hits(const gw_hot_rows *hot, const uint32_t *rows, size_t count,
                            char *const *arrays);

@@ -14,7 +14,7 @@ typedef struct {
     gw_intake intake;
 } gw_assembler;
 
-/* Fills all but the batch's epoch and input_id. Inside a team, idle threads help. */
+/* Fills all but the batch's epoch and input_id. Idle members of a crew help. */
 gw_status gw_assemble(gw_assembler *assembler, gw_job *job, gw_batch **out, gw_error *err);
 void gw_assembler_free(gw_assembler *assembler);
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/crew.h"
 #include "loader/report.h"
 
 enum { CANCEL_POLL_MS = 50 };
@@ -27,13 +28,15 @@ struct gw_loader {
     /* These belong to one process. */
     gw_ledger *ledger;
     pthread_mutex_t in_use; /* taken after the ledger's lock; keeps the run from being evicted */
+    gw_crew *crew;          /* from the first run on */
     gw_pool *pool;
     gw_replay replay;
-    gw_run *run;
+    gw_run run; /* while the lease is running */
 };
 
-static void *run_main(void *argument) {
-    gw_run *run = argument;
+static void run_main(void *context, size_t first, size_t end) {
+    (void)first, (void)end;
+    gw_run *run = context;
     gw_error error;
     if (gw_seeds_shuffle(run->seeds, run->recipe, run->sampled_epoch, &error) != GW_OK)
         gw_run_fail(run, &error);
@@ -41,53 +44,42 @@ static void *run_main(void *argument) {
         gw_run_in_memory(run);
     else
         gw_run_swept(run);
-    return NULL;
 }
 
 /* With the ledger's lock. */
 static gw_status start_run(gw_loader *loader, gw_error *err) {
-    gw_run *run = gw_new(1, sizeof *run, err);
-    if (!run)
-        return GW_ENOMEM;
-    gw_status status = gw_ledger_acquire(loader->ledger, &loader->lease, &loader->plan, err);
-    if (status == GW_OK) {
-        gw_position at = loader->position;
-        *run = (gw_run){.recipe = &loader->recipe,
-                        .demand = &loader->demand,
-                        .plan = &loader->plan,
-                        .seeds = &loader->seeds,
-                        .ledger = loader->ledger,
-                        .lease = &loader->lease,
-                        .replay = loader->replays ? &loader->replay : NULL,
-                        .counters = &loader->counters,
-                        .epoch = at.epoch,
-                        .sampled_epoch = loader->replays ? 0 : at.epoch,
-                        .first = at.batch,
-                        .task.threads = loader->recipe.store->info.threads,
-                        .queue = {loader->pool, loader->plan.buffers, at.batch,
-                                  .arrived = PTHREAD_COND_INITIALIZER}};
-        gw_pool_set_capacity(loader->pool, loader->plan.buffers);
-        status = gw_thread_start(&run->thread, run_main, run, err);
-    }
-    if (status == GW_OK) {
-        loader->run = run;
-    } else {
-        gw_ledger_release(loader->ledger, &loader->lease, 0);
-        free(run);
-    }
-    return status;
+    int threads = loader->recipe.store->info.threads;
+    if (!loader->crew)
+        GW_TRY(gw_crew_create(threads, &loader->crew, err));
+    GW_TRY(gw_ledger_acquire(loader->ledger, &loader->lease, &loader->plan, err));
+    gw_position at = loader->position;
+    loader->run = (gw_run){.recipe = &loader->recipe,
+                           .demand = &loader->demand,
+                           .plan = &loader->plan,
+                           .seeds = &loader->seeds,
+                           .ledger = loader->ledger,
+                           .lease = &loader->lease,
+                           .replay = loader->replays ? &loader->replay : NULL,
+                           .counters = &loader->counters,
+                           .epoch = at.epoch,
+                           .sampled_epoch = loader->replays ? 0 : at.epoch,
+                           .first = at.batch,
+                           .task.threads = threads,
+                           .queue = {loader->pool, loader->plan.buffers, at.batch,
+                                     .arrived = PTHREAD_COND_INITIALIZER}};
+    gw_pool_set_capacity(loader->pool, loader->plan.buffers);
+    gw_crew_start(loader->crew, run_main, &loader->run);
+    return GW_OK;
 }
 
 /* With the ledger's lock. Buffers that are kept save faulting in new ones for the next epoch. */
 static void stop_run(gw_loader *loader, bool keep_buffers) {
     pthread_mutex_lock(&loader->in_use);
-    gw_run *run = loader->run;
+    gw_run *run = loader->lease.running ? &loader->run : NULL;
     if (run) {
         gw_run_fail(run, &(gw_error){GW_ECANCELED, "canceled"});
-        pthread_join(run->thread, NULL);
+        gw_crew_wait(loader->crew);
         gw_queue_free(&run->queue);
-        free(run);
-        loader->run = NULL;
     }
     size_t kept = keep_buffers && run && loader->plan.in_memory ? loader->plan.buffers : 0;
     if (run || !keep_buffers) {
@@ -116,7 +108,7 @@ static gw_status attach(gw_loader *loader, gw_error *err) {
                                .wants_scratch = !loader->replays,
                                .least_bytes = gw_seeds_bytes(&loader->seeds),
                                .evict = evict};
-    loader->run = NULL;
+    loader->crew = NULL;
     loader->replay = (gw_replay){0};
     loader->seeds.epoch = -1;
     pthread_mutex_init(&loader->in_use, NULL);
@@ -172,6 +164,7 @@ void gw_loader_free(gw_loader *loader) {
         pthread_mutex_unlock(&loader->ledger->lock);
         loader->ledger->scratch_used -= loader->replay.bytes;
         gw_replay_free(&loader->replay);
+        gw_crew_destroy(loader->crew);
         gw_pool_leave(loader->pool);
     }
     gw_seeds_free(&loader->seeds);
@@ -217,11 +210,11 @@ static gw_status poll_run(gw_loader *loader, int timeout_ms, bool *ready, gw_bat
         loader->counters = (gw_counters){0};
     }
     pthread_mutex_lock(&loader->ledger->lock);
-    gw_status status = loader->run ? GW_OK : start_run(loader, err);
+    gw_status status = loader->lease.running ? GW_OK : start_run(loader, err);
     pthread_mutex_lock(&loader->in_use);
     pthread_mutex_unlock(&loader->ledger->lock);
     if (status == GW_OK)
-        status = gw_queue_get(&loader->run->queue, timeout_ms, ready, out, err);
+        status = gw_queue_get(&loader->run.queue, timeout_ms, ready, out, err);
     pthread_mutex_unlock(&loader->in_use);
     double now = gw_now();
     loader->report.stalled_seconds += now - asked;

@@ -25,7 +25,6 @@ struct gw_run {
     int64_t sampled_epoch; /* the epoch whose batches these are: 0 when replaying */
     gw_task task;
     gw_queue queue;
-    pthread_t thread;
 };
 
 /* The two ways to make batches. Each returns when all are queued, or the run has failed. */

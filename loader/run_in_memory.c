@@ -1,7 +1,6 @@
-/* Everything fits in memory. Each worker takes whole batches. A thread with no batch to take waits
- * at the team's barrier, where it helps the others through their tasks. */
-#include <omp.h>
-
+/* Everything fits in memory. Each worker takes whole batches, and a thread with none to take helps
+ * the others with theirs. */
+#include "base/crew.h"
 #include "loader/assemble.h"
 #include "loader/run.h"
 
@@ -26,13 +25,20 @@ static gw_status make_batches(gw_run *run, _Atomic int64_t *unclaimed, gw_error 
     return GW_OK;
 }
 
+typedef struct {
+    gw_run *run;
+    _Atomic int64_t unclaimed;
+} workshop;
+
+static void work(void *context, size_t first, size_t end) {
+    (void)first, (void)end;
+    workshop *shop = context;
+    gw_error error;
+    if (make_batches(shop->run, &shop->unclaimed, &error) != GW_OK)
+        gw_run_fail(shop->run, &error);
+}
+
 void gw_run_in_memory(gw_run *run) {
-    _Atomic int64_t unclaimed = run->first;
-#pragma omp parallel num_threads(run->task.threads)
-    {
-        gw_error error;
-        if (omp_get_thread_num() < run->plan->workers &&
-            make_batches(run, &unclaimed, &error) != GW_OK)
-            gw_run_fail(run, &error);
-    }
+    size_t workers = gw_min((size_t)run->plan->workers, (size_t)(run->seeds->batches - run->first));
+    gw_share(workers, 1, work, &(workshop){run, run->first});
 }

@@ -235,11 +235,7 @@ static gw_status run_line(line *self, pthread_t *threads, int *started, gw_error
     for (; *started < (int)GW_COUNT(mains); ++*started)
         GW_TRY(gw_thread_start(&threads[*started], mains[*started], self, err));
     GW_SCOPED(gw_assembler) assembler = {run->recipe, .pool = run->queue.pool};
-    gw_status status = GW_OK;
-#pragma omp parallel num_threads(run->recipe->store->info.threads)
-#pragma omp single
-    status = assemble_epoch(self, &assembler, err);
-    return status;
+    return assemble_epoch(self, &assembler, err);
 }
 
 static void free_line(line *self) {

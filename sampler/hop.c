@@ -5,10 +5,11 @@
 
 #include <stdatomic.h>
 
+#include "base/crew.h"
 #include "base/vectors.h"
 #include "sampler/draw.h"
 
-enum { TASK_NODES = 4096, BLOCK_NODES = 32, MAX_PREFETCHES = 32 };
+enum { PIECE_NODES = 4096, BLOCK_NODES = 32, MAX_PREFETCHES = 32 };
 
 gw_status gw_hop_begin(gw_hop *hop, gw_subgraph *subgraph, gw_error *err) {
     hop->subgraph = subgraph;
@@ -144,29 +145,34 @@ GW_SPECIALISED void sample_with_fanout(const gw_hop *hop, int64_t fanout, bool r
         sample_rows(hop, fanout, id_bytes, read, first, end, set);
 }
 
-static bool sample_piece(const gw_hop *hop, bool read, size_t first, size_t end) {
+typedef struct {
+    const gw_hop *hop;
+    bool read;
+    atomic_bool failed;
+} sampling;
+
+static void sample_piece(void *context, size_t first, size_t end) {
+    sampling *job = context;
+    const gw_hop *hop = job->hop;
+    bool read = job->read;
     GW_SCOPED(gw_buffer) set = {0};
     size_t set_size = gw_draw_set_size(gw_min(hop->fanout < 0 ? 0 : (uint64_t)hop->fanout,
                                               hop->row_ends[end] - hop->row_ends[first]));
     if (set_size && gw_buffer_reserve(&set, set_size, sizeof(uint32_t), NULL) != GW_OK)
-        return false;
-    if (hop->fanout == 5)
+        job->failed = true;
+    else if (hop->fanout == 5)
         sample_with_fanout(hop, 5, read, first, end, NULL);
     else if (hop->fanout == 10)
         sample_with_fanout(hop, 10, read, first, end, NULL);
     else
         sample_with_fanout(hop, hop->fanout, read, first, end, set.data);
-    return true;
 }
 
 static gw_status sample_frontier(const gw_hop *hop, bool read, gw_error *err) {
-    atomic_bool failed = false;
-#pragma omp taskloop num_tasks(32) shared(failed) if (hop->count > TASK_NODES)
-    for (size_t first = 0; first < hop->count; first += TASK_NODES)
-        if (!sample_piece(hop, read, first, gw_min(first + TASK_NODES, hop->count)))
-            failed = true;
-    return failed ? gw_fail(err, GW_ENOMEM, "no memory to draw %" PRId64 " edges", hop->fanout)
-                  : GW_OK;
+    sampling job = {hop, read};
+    gw_share(hop->count, PIECE_NODES, sample_piece, &job);
+    return job.failed ? gw_fail(err, GW_ENOMEM, "no memory to draw %" PRId64 " edges", hop->fanout)
+                      : GW_OK;
 }
 
 gw_status gw_hop_draw(const gw_hop *hop, gw_error *err) {

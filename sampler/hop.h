@@ -40,7 +40,7 @@ gw_status gw_hop_count(gw_hop *hop, gw_error *err);
 /* Draws the edges, leaving each one's position within its row in the subgraph's sources. */
 gw_status gw_hop_draw(const gw_hop *hop, gw_error *err);
 
-/* Draws them and reads their sources and ids from the mapping. Inside a team, idle threads help. */
+/* Draws them and reads their sources and ids from the mapping. Idle members of a crew help. */
 gw_status gw_hop_read(const gw_hop *hop, gw_error *err);
 
 /* Adds the sources that are new to the subgraph, and turns all from slots into positions. */
