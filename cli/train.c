@@ -62,9 +62,9 @@ gw_status train_command(command_line line, gw_error *err) {
     const option options[] = {
         {"model", "sage", CHOICE, &model, "GraphSAGE with mean aggregation"},
         {"epochs", "N", POSITIVE, &train.epochs, "default: until validation stops improving"},
-        {"fanouts", "N,N,...", NUMBERS, &settings.fanouts, "a layer for each (default: 25,10)"},
+        {"fanouts", "N,N,...", NUMBERS, &settings.fanouts, "a layer for each (default: 10,10)"},
         {"hidden", "N", SMALL, &train.hidden, "width of the layers (default: 128)"},
-        {"dropout", "P", REAL, &train.dropout, "default: 0.5"},
+        {"dropout", "P", REAL, &train.dropout, "default: 0.7"},
         {"lr", "RATE", REAL, &train.learning_rate, "of Adam (default: 0.01)"},
         {"weight-decay", "RATE", REAL, &train.weight_decay, "default: 0.0005"},
         {"features", "NAME", TEXT, &train.features, "default: x"},

@@ -106,27 +106,33 @@ static bool find_name(const gw_fields *header, gw_text name, size_t *column) {
     return false;
 }
 
-static bool find_any_name(const gw_fields *header, const char *const *stems, size_t *column) {
+/* Counts the columns that have one of these names, and gives the last. */
+static size_t count_named(const gw_fields *header, const char *const *stems, size_t *column) {
     static const char *const endings[] = {"", "id", "node", "nodeid"};
+    size_t count = 0;
     for (; *stems; stems++)
         for (size_t e = 0; e < GW_COUNT(endings); e++) {
             char name[32];
             int length = snprintf(name, sizeof name, "%s%s", *stems, endings[e]);
-            if (find_name(header, (gw_text){name, name + length}, column))
-                return true;
+            for (size_t c = 0; c < gw_min(header->used, GW_MAX_FIELDS); c++)
+                if (same_name(header->items[c], (gw_text){name, name + length})) {
+                    *column = c;
+                    count++;
+                }
         }
-    return false;
+    return count;
 }
 
-static bool find_usual_names(const gw_fields *header, gw_dialect *dialect) {
+/* In how many ways the usual names pick the columns: "u,v,start,end" has several. */
+static size_t find_usual_names(const gw_fields *header, gw_dialect *dialect) {
     static const char *const sources[] = {"src", "source", "from", "start", "head", "u", NULL};
     static const char *const destinations[] = {"dst", "dest", "destination", "target", "tgt",
                                                "to",  "end",  "tail",        "v",      NULL};
     static const char *const nodes[] = {"id", "node", "index", NULL};
     if (dialect->width == 1)
-        return header->used == 1 && find_any_name(header, nodes, &dialect->columns[0]);
-    return find_any_name(header, sources, &dialect->columns[0]) &&
-           find_any_name(header, destinations, &dialect->columns[1]);
+        return header->used == 1 ? count_named(header, nodes, &dialect->columns[0]) : 0;
+    return count_named(header, sources, &dialect->columns[0]) *
+           count_named(header, destinations, &dialect->columns[1]);
 }
 
 static gw_status find_chosen_columns(const gw_file *file, const gw_fields *header,
@@ -146,6 +152,8 @@ static gw_status find_chosen_columns(const gw_file *file, const gw_fields *heade
                            gw_text_length(chosen.items[i]), chosen.items[i].start,
                            dialect->most_fields);
     }
+    if (dialect->columns[0] == dialect->columns[1])
+        return gw_fail(err, GW_EINVAL, "'%s' names one column twice", columns);
     return GW_OK;
 }
 
@@ -172,39 +180,46 @@ static bool resembles_row(const gw_fields *fields, const gw_dialect *dialect) {
     return single_words;
 }
 
+static gw_status refuse_header(const preamble *top, gw_error *err) {
+    return gw_fail(err, GW_EFORMAT,
+                   "%s: under the header '%.*s', which of the %zu columns hold the ids "
+                   "is unclear; choose them with --columns",
+                   top->file->path, (int)gw_min((size_t)gw_text_length(top->above[0]), 200),
+                   top->above[0].start, top->dialect->most_fields);
+}
+
 static gw_status choose_columns(const preamble *top, const char *columns, gw_error *err) {
     gw_dialect *dialect = top->dialect;
     gw_fields header, title;
-    split_freely(top->above[0], &header);
+    char separator = split_freely(top->above[0], &header);
     split_freely(top->above[1], &title);
-    if (header.used < dialect->least_fields || header.used > GW_MAX_FIELDS)
-        header.used = 0;
     if (resembles_row(&header, dialect) && count_integers(&header) > 0)
         return refuse_text_ids(top, top->above[0], err);
-    if (header.used <= dialect->most_fields || dialect->separator != ' ')
-        dialect->most_fields = gw_max(dialect->most_fields, header.used);
-    else
-        header.used = 0;
+    size_t ways = find_usual_names(&header, dialect);
+    /* R and pandas leave the column of row names without a name, and R quotes the others. */
+    bool lacks_name =
+        header.used + 1 == dialect->least_fields && header.used > 1 && *top->above[0].start == '"';
+    if (header.used < dialect->least_fields || header.used > GW_MAX_FIELDS ||
+        (header.used > dialect->most_fields && separator == ' ')) {
+        if (!columns && (lacks_name || (ways > 0 && dialect->least_fields > dialect->width)))
+            return refuse_header(top, err);
+        header.used = ways = 0; /* a title */
+    }
+    dialect->most_fields = gw_max(dialect->most_fields, header.used);
     if (columns)
         return find_chosen_columns(top->file, &header, columns, dialect, err);
-    if (find_usual_names(&header, dialect))
-        return GW_OK;
+    if (ways > 0)
+        return ways == 1 ? GW_OK : refuse_header(top, err);
     if (resembles_row(&header, dialect) && resembles_row(&title, dialect))
         return refuse_text_ids(top, top->above[0], err);
-    /* pandas writes its index as a first column without a name. */
+    /* pandas writes its index as a first column with an empty name. */
     size_t first = header.used > 0 && gw_text_length(header.items[0]) == 0;
     dialect->columns[0] = first;
     dialect->columns[1] = first + 1;
     if (dialect->width == 1 && dialect->least_fields > first + 1)
         return gw_fail(err, GW_EFORMAT, "%s: has %zu columns, but should have one node id a line",
                        top->file->path, dialect->least_fields);
-    if (header.used > first + dialect->width)
-        return gw_fail(err, GW_EFORMAT,
-                       "%s: which of '%.*s' are the source and the destination is "
-                       "unclear; choose them with --columns",
-                       top->file->path, (int)gw_min((size_t)gw_text_length(top->above[0]), 200),
-                       top->above[0].start);
-    return GW_OK;
+    return header.used > first + dialect->width ? refuse_header(top, err) : GW_OK;
 }
 
 gw_status gw_dialect_detect(const gw_file *file, size_t width, const char *columns,

@@ -20,22 +20,27 @@ gw_status gw_input_open_text(const gw_input *input, gw_file *file, gw_error *err
     return GW_OK;
 }
 
-/* Masks are often saved as numbers. As ids, a zero or a one for every node would make no sense. */
+/* Masks are often saved as numbers. As ids, so many zeros and ones would make no sense. */
+static bool could_be_mask(size_t values, const gw_universe *universe) {
+    enum { MANY = 16 };
+    return values > MANY || (values > 2 && values == universe->count);
+}
+
 static gw_status check_for_mask(const gw_source *source, const gw_universe *universe, bool *mask,
                                 gw_error *err) {
     size_t rows = gw_source_rows(source);
     bool boolean = source->layout.array.dtype == GW_BOOL;
-    if (boolean && rows != universe->count)
-        return gw_fail(err, GW_EINVAL,
-                       "%s: is a mask of %zu values, but there are %" PRIu64 " nodes",
-                       source->label, rows, universe->count);
-    *mask = boolean || (rows == universe->count && rows > 2);
+    *mask = boolean || could_be_mask(rows, universe);
     for (size_t first = 0; *mask && !boolean && first < rows; first += PIECE) {
         int64_t values[PIECE];
         GW_TRY(gw_source_read_integers(source, first, gw_min(PIECE, rows - first), values, err));
         for (size_t i = 0; i < gw_min(PIECE, rows - first); i++)
             *mask &= (uint64_t)values[i] <= 1;
     }
+    if (*mask && rows != universe->count)
+        return gw_fail(err, GW_EINVAL,
+                       "%s: is a mask of %zu values, but there are %" PRIu64 " nodes",
+                       source->label, rows, universe->count);
     return GW_OK;
 }
 
@@ -102,9 +107,9 @@ gw_status gw_node_list_read(const gw_input *input, const gw_universe *universe, 
     watching seen = {.take = take, .context = context};
     GW_TRY(
         gw_id_text_read(&text, (gw_id_text_options){1, NULL, universe, watch, &seen}, task, err));
-    if (seen.count > 2 && seen.count == universe->count && seen.below_two == seen.count)
+    if (could_be_mask(seen.count, universe) && seen.below_two == seen.count)
         return gw_fail(err, GW_EFORMAT,
-                       "%s: has a 0 or a 1 for each node, like a mask; list the ids, "
+                       "%s: has only zeros and ones, like a mask; list the ids, "
                        "or save the mask as .npy",
                        text.path);
     return GW_OK;

@@ -7,22 +7,30 @@ typedef struct {
     uint64_t offset;
 } entry;
 
+static gw_status append(gw_replay *replay, const char *directory, const gw_pooled_batch *pooled,
+                        gw_error *err) {
+    if (!replay->file.path)
+        GW_TRY(gw_file_temporary(&replay->file, directory, err));
+    GW_TRY(gw_buffer_grow(&replay->entries, (size_t)replay->count + 1, sizeof(entry), err));
+    GW_TRY(
+        gw_file_write(&replay->file, replay->bytes, pooled->block.data, pooled->used_bytes, err));
+    ((entry *)replay->entries.data)[replay->count++] = (entry){pooled->batch, replay->bytes};
+    replay->bytes += pooled->used_bytes;
+    return GW_OK;
+}
+
 gw_status gw_replay_save(gw_replay *replay, gw_ledger *ledger, gw_batch *batch, gw_traffic *written,
                          gw_error *err) {
-    const gw_pooled_batch *pooled = gw_pooled(batch);
-    size_t bytes = pooled->used_bytes;
+    size_t bytes = gw_pooled(batch)->used_bytes;
     if (batch->number != replay->count || !gw_ledger_take_scratch(ledger, bytes, bytes))
         return GW_OK;
     double start = gw_now();
-    uint64_t offset = replay->bytes;
-    replay->bytes += bytes;
-    if (!replay->file.path)
-        GW_TRY(gw_file_temporary(&replay->file, ledger->store->scratch, err));
-    GW_TRY(gw_buffer_grow(&replay->entries, (size_t)replay->count + 1, sizeof(entry), err));
-    GW_TRY(gw_file_write(&replay->file, offset, pooled->block.data, bytes, err));
-    ((entry *)replay->entries.data)[replay->count++] = (entry){*batch, offset};
-    gw_traffic_add(written, bytes, start);
-    return GW_OK;
+    gw_status status = append(replay, ledger->store->scratch, gw_pooled(batch), err);
+    if (status == GW_OK)
+        gw_traffic_add(written, bytes, start);
+    else
+        ledger->scratch_used -= bytes;
+    return status;
 }
 
 gw_status gw_replay_load(const gw_replay *replay, gw_pool *pool, const gw_recipe *recipe,

@@ -11,7 +11,7 @@ typedef struct {
     gw_sweep *sweep;
 } gw_single;
 
-/* After the recipe is set: reads through the mappings if all that it needs fits the budget. */
+/* After the recipe is set: reads through the mappings if the store fits the budget. */
 gw_status gw_single_open(gw_single *single, gw_error *err);
 
 /* Samples the started job. */

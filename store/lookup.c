@@ -19,7 +19,7 @@ gw_table gw_store_ranges(const gw_store *store) {
 static gw_status read_rows(const gw_store *store, gw_column column, const uint32_t *rows,
                            size_t count, void *out, gw_error *err) {
     gw_table table = {{column}, 1, store->nodes->count};
-    gw_table_set_resident(&table, store->info.total_bytes <= store->info.memory / 4 * 3);
+    gw_table_set_resident(&table, gw_store_fits(store));
     gw_sweep *sweep = NULL;
     if (gw_table_swept_width(&table) > 0)
         GW_TRY(gw_store_sweep(store, gw_sweep_minimum(&table), &sweep, err));

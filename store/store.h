@@ -21,6 +21,11 @@ struct gw_store {
 
 gw_store *gw_store_retain(gw_store *store);
 
+/* Whether a lookup may go through the mappings, and leave their pages in memory. */
+static inline bool gw_store_fits(const gw_store *store) {
+    return store->info.total_bytes <= store->info.memory / 4 * 3;
+}
+
 /* Whether sweeps use the direct reader. */
 bool gw_store_reads_directly(const gw_store *store);
 

@@ -18,14 +18,14 @@ enum {
 };
 
 gw_train_options gw_train_defaults(void) {
-    static const int64_t fanouts[] = {25, 10};
+    static const int64_t fanouts[] = {10, 10};
     return (gw_train_options){.features = "x",
                               .labels = "y",
                               .train = "train",
                               .fanouts = fanouts,
                               .num_hops = GW_COUNT(fanouts),
                               .hidden = 128,
-                              .dropout = 0.5F,
+                              .dropout = 0.7F,
                               .learning_rate = 0.01F,
                               .weight_decay = 5e-4F,
                               .batch_size = 1024,

@@ -98,18 +98,19 @@ class Epochs:
             while position.batch < self.length:
                 _native.loader_wait(loader.pointer, _POLL_MS, ready)
                 if ready:
-                    position.batch += 1
-                    yield self._take(loader)
+                    yield self._take(loader, position)
         finally:
             if position.batch < self.length:  # Frees what was read ahead.
                 _native.loader_seek(loader.pointer, _native.Position())
             self._idle.append(loader)
 
     @staticmethod
-    def _take(loader: _native.Handle) -> Batch:
+    def _take(loader: _native.Handle, position: Position) -> Batch:
         batch = _native.Handle(_native.batch_release)
         _native.loader_next(loader.pointer, batch.pointer)
-        return Batch(batch)
+        taken = Batch(batch)
+        position.batch += 1
+        return taken
 
     def report(self) -> dict[str, Any]:
         return _native.as_dict(_native.loader_report(self._latest.pointer))

@@ -1,6 +1,8 @@
 """DGL's DataLoader for node seeds, on Graphwell's sampler."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -60,49 +62,60 @@ class DataLoader:
         )
         if isinstance(graph, Store):
             store, self._index_dtype, self._edge_data = graph, torch.int64, {}
-            node_data = {
+            self._node_data = {
                 name: graph[name] for name in (graph.tensors if tensors is None else tensors)
             }
         else:
             refuse(types=not graph.is_homogeneous, tensors=tensors)
             store = store_topology(torch.stack(graph.edges(order="eid")), graph.num_nodes())
-            node_data, self._index_dtype, self._edge_data = (
-                dict(graph.ndata),
+            self._node_data, self._index_dtype, self._edge_data = (
+                graph.ndata,
                 graph.idtype,
-                dict(graph.edata),
+                graph.edata,
             )
-        self.graph, self.device = (
-            graph,
-            device or graph_sampler.output_device or getattr(graph, "device", "cpu"),
-        )
-        self._nodes = NodeAttributes(store, node_data)
-        recipe = Recipe(
+        self.graph = graph
+        self.device = device or graph_sampler.output_device or getattr(graph, "device", "cpu")
+        # Replayed batches do not depend on the epoch, so torch has to set their seed.
+        self._recipe = Recipe(
             fanouts,
-            self._nodes.stored,
+            (),
             graph_sampler.replace,
             resample=True,
-            edge_ids=edge_ids or bool(self._edge_data),
-            borrowed=self._nodes.borrowed,
+            edge_ids=edge_ids,
+            seed=draw_epoch() if replay else 0,
         )
+        self._nodes = NodeAttributes(store, self._node_data)
+        seeds = find_seeds(store, indices)
         self._epochs = Epochs(
-            store, recipe, find_seeds(store, indices), batch_size, shuffle, drop_last, replay
+            store, self._recipe_for(self._nodes), seeds, batch_size, shuffle, drop_last, replay
+        )
+
+    def _recipe_for(self, nodes: NodeAttributes) -> Recipe:
+        edge_ids = self._recipe.edge_ids or bool(self._edge_data)
+        return replace(
+            self._recipe, tensors=nodes.stored, borrowed=nodes.borrowed, edge_ids=edge_ids
         )
 
     def __len__(self) -> int:
         return self._epochs.length
 
     def __iter__(self) -> Iterator[Blocks]:
-        return map(self._to_blocks, self._epochs.run(Position(draw_epoch())))
+        # Layer-wise inference sets a graph's data anew between passes.
+        nodes = NodeAttributes(self._epochs.store, self._node_data)
+        recipe = self._recipe_for(nodes)
+        if nodes.key != self._nodes.key or recipe.edge_ids != self._epochs.recipe.edge_ids:
+            self._epochs, self._nodes = replace(self._epochs, recipe=recipe), nodes
+        return map(partial(self._to_blocks, nodes), self._epochs.run(Position(draw_epoch())))
 
-    def _to_blocks(self, batch: Batch) -> Blocks:
+    def _to_blocks(self, attributes: NodeAttributes, batch: Batch) -> Blocks:
         """Each hop is a block, whose nodes are a prefix of the batch's."""
         nodes = torch.from_numpy(batch.n_id).to(self._index_dtype)
         edge_index = torch.from_numpy(batch.edge_index).to(self._index_dtype)
-        node_data = self._nodes.gathered(batch)
+        node_data = attributes.gathered(batch)
         node_data.update(
             {
                 name: torch.as_tensor(value[torch.from_numpy(batch.n_id)])
-                for name, value in self._nodes.others.items()
+                for name, value in attributes.others.items()
             }
         )
         node_data = {

@@ -45,7 +45,8 @@ class _Fields:
         self.nodes = NodeAttributes(store, {key: data[key] for key in by_row})
         self.node_keys = [key for key in node_keys if key in self.nodes.others or key not in by_row]
         self.edge_keys = [key for key in keys if key not in node_keys and data.is_edge_attr(key)]
-        self.index_dtype = data.edge_index.dtype if "edge_index" in data else torch.int64
+        self.index_dtype = torch.int64 if data.edge_index is None else data.edge_index.dtype
+        self.has_num_nodes = "num_nodes" in keys
 
 
 class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[misc]
@@ -116,6 +117,8 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
         self.transform, self.transform_sampler_output = transform, transform_sampler_output
         self._recipe = Recipe(list(fanouts), (), replace, edge_ids=edge_ids)
         self._replay = replay
+        if replay:  # Its batches do not depend on the epoch, so torch has to set the seed.
+            self._recipe = replaced(self._recipe, seed=draw_epoch(kwargs.get("generator")))
         self._seeds = find_seeds(self._store, input_nodes)
         is_mask = not isinstance(input_nodes, str) and to_numpy(input_nodes).dtype == np.bool_
         self._input_id = self._seeds if is_mask else None
@@ -148,7 +151,7 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
 
     def _prepare(self, fields: _Fields, order: Indices | None, batch_size: int) -> Epochs:
         recipe = self._recipe_for(fields)
-        key = fields.nodes.key, recipe.edge_ids
+        key = fields.nodes.key, recipe.edge_ids, recipe.seed
         if order is not None:
             self._epochs = Epochs(self._store, recipe, self._seeds_at(order), batch_size)
         elif self._epochs is None or key != self._epochs_key:
@@ -191,46 +194,39 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
     def _to_data(self, fields: _Fields, order: Indices | None, batch: Batch) -> Any:
         input_id = batch.input_id if order is None else order[batch.input_id]
         input_id = input_id if self._input_id is None else self._input_id[input_id]
+        values: dict[str, Any] = fields.nodes.gathered(batch)
+        node_keys = fields.node_keys
         edge_index, node = torch.from_numpy(batch.edge_index), torch.from_numpy(batch.n_id)
         edge = None if batch.e_id is None else torch.from_numpy(batch.e_id)
         counts = batch.num_sampled_nodes, batch.num_sampled_edges
-        rows, node_keys = fields.nodes.gathered(batch), fields.node_keys
         if self.transform_sampler_output:
-            sampled = self.transform_sampler_output(
-                SamplerOutput(
-                    node,
-                    *edge_index,
-                    edge,
-                    None,
-                    *counts,
-                    metadata=(torch.from_numpy(input_id), None),
-                )
-            )
-            edge_index, node, edge = (
-                torch.stack([sampled.row, sampled.col]),
-                sampled.node,
-                sampled.edge,
-            )
+            sampled = SamplerOutput(node, *edge_index, edge, None, *counts)
+            sampled.metadata = torch.from_numpy(input_id), None
+            sampled = self.transform_sampler_output(sampled)
+            edge_index = torch.stack([sampled.row, sampled.col])
+            node, edge = sampled.node, sampled.edge
             counts = sampled.num_sampled_nodes, sampled.num_sampled_edges
-            node_keys = [*node_keys, *rows]  # The nodes may have changed.
-        out = copy.copy(self.data)
-        rows.update({key: _select(self.data, key, node) for key in node_keys})
+            node_keys = [*node_keys, *values]  # The nodes may have changed.
+        values.update({key: _select(self.data, key, node) for key in node_keys})
         if edge is not None:
-            rows.update({key: _select(self.data, key, edge) for key in fields.edge_keys})
+            values.update({key: _select(self.data, key, edge) for key in fields.edge_keys})
             if self._recipe.edge_ids:
-                rows.setdefault("e_id", edge)
+                values.setdefault("e_id", edge)
         if batch.ids is not batch.n_id:
-            rows["ids"] = torch.from_numpy(
-                self._store.ids[node.numpy()] if self.transform_sampler_output else batch.ids
-            )
-        rows.setdefault("n_id", node.to(fields.index_dtype))
-        for key, value in rows.items():
-            out[key] = value
-        if "num_nodes" in out:
-            out.num_nodes = len(node)
-        out.edge_index = edge_index.to(fields.index_dtype)
-        out.num_sampled_nodes, out.num_sampled_edges = counts
-        out.input_id, out.batch_size = torch.from_numpy(input_id), batch.batch_size
+            ids = self._store.ids[node.numpy()] if self.transform_sampler_output else batch.ids
+            values["ids"] = torch.from_numpy(ids)
+        if fields.has_num_nodes:
+            values["num_nodes"] = node.numel()
+        if fields.index_dtype != torch.int64:
+            node, edge_index = node.to(fields.index_dtype), edge_index.to(fields.index_dtype)
+        values.setdefault("n_id", node)
+        values["edge_index"] = edge_index
+        values["num_sampled_nodes"], values["num_sampled_edges"] = counts
+        values["input_id"], values["batch_size"] = torch.from_numpy(input_id), batch.batch_size
+        out = copy.copy(self.data)
+        storage = out.stores[0]
+        for key, value in values.items():
+            storage[key] = value
         out = self.transform(out) if self.transform else out
         return out.pin_memory() if self.pin_memory and torch.cuda.is_available() else out
 
@@ -257,6 +253,7 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
             **asdict(position),
             "order": None if order is None else torch.tensor(order),
             "batch_size": batch_size,
+            "seed": self._recipe.seed,
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -268,6 +265,7 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
                 order is None and state["batch_size"] != self.batch_size
             ):
                 raise ValueError("the state is from a loader with another sampler or batch size")
+            self._recipe = replaced(self._recipe, seed=state["seed"])
             self._state = Position.from_state(state), order, state["batch_size"]
 
     def report(self) -> dict[str, Any]:

@@ -175,6 +175,9 @@ Test(import, bad_input_is_named_and_leaves_nothing) {
          GW_ERANGE,
          "row 1: node 10 is outside"},
         {.split = {"train", .array = gw_vector(GW_BOOL, g.y, 9)}, GW_EINVAL, "mask of 9 values"},
+        {.split = {"train", .array = gw_vector(GW_U8, (uint8_t[20]){1}, 20)},
+         GW_EINVAL,
+         "mask of 20 values"},
         {.split = {"train", "edges.csv"}, GW_EFORMAT, "has 2 columns"},
     };
     for (size_t c = 0; c < GW_COUNT(cases); c++) {

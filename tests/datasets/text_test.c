@@ -44,6 +44,7 @@ Test(text, edge_lists_as_people_save_them_read_alike) {
         "Graph of 2024\n1 20\n0 3\n",
         "sep=;\nSource;Target;Weight\n1;20;0,5\n0;3;\n",
         "Target ID,when,SOURCE_ID\n20,\"May, 4\",1\n3,,0\n",
+        "id\tsource\ttarget\tlabel\n7\t1\t20\t\n8\t0\t3\t\n",
         "dst,src\n20,1\n3,0\n",
         ",a,b\n0,1,20\n1,0,3\n",
         "1,20,,\n0,3,,\n",
@@ -76,11 +77,16 @@ Test(text, what_is_unclear_or_wrong_is_named_with_its_line) {
         {"ann,bob\n", "node ids must be integers"},
         {"ann,bob\ncy,di\n1,2\n", "e.csv:2: 'cy,di' looks like a row"},
         {"time,a,b\n1,2,3\n", "choose them with --columns"},
+        {"u,v,start,end\n1,2,3,4\n", "choose them with --columns"},
+        {"from,to,target\n1,2,0\n", "choose them with --columns"},
+        {"\"a\" \"b\"\n\"1\" 5 7\n", "choose them with --columns"},
+        {" src dst\n0 5 7\n", "choose them with --columns"},
         {"%%MatrixMarket matrix\n3 3 1\n1 2\n", "Matrix Market"},
         {"\x1f\x8b\x08", "gzip"},
     };
     for (size_t i = 0; i < GW_COUNT(cases); i++)
         FAILS(parse(cases[i][0], 2, NULL), GW_EFORMAT, cases[i][1]);
+    FAILS(parse("1\n2\n", 2, "1,1"), GW_EINVAL, "names one column twice");
     FAILS(parse("a,b\n1,2\n", 2, "a,c"), GW_EINVAL, "has no column 'c'");
 }
 

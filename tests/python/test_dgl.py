@@ -55,6 +55,13 @@ def test_each_layer_samples_all_its_destinations_with_dgls_order_of_fan_outs(sto
     assert next(iter(loader))[0].equal(inputs)
 
 
+def test_data_set_between_passes_is_seen(dgl_graph):
+    loader = DataLoader(dgl_graph, [4, 2], NeighborSampler([0]), batch_size=2)
+    for value in range(3):
+        dgl_graph.ndata["h"] = torch.full((500,), value)
+        assert next(iter(loader))[2][0].srcdata["h"].tolist() == [value, value]
+
+
 def test_what_cannot_be_honoured_raises(store):
     for sampler, options in [
         (NeighborSampler([2], prob="w"), {}),

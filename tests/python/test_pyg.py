@@ -85,6 +85,11 @@ def test_torch_seeds_the_draws(store):
     assert digest(loader) == first != second
 
 
+def test_torch_seeds_a_replayed_epoch(store):
+    loaders = [NeighborLoader(store, [2, 2], "train", batch_size=30, replay=True) for _ in range(2)]
+    assert digest(loaders[0]) == digest(loaders[0]) != digest(loaders[1])
+
+
 @pytest.mark.parametrize("sampler", [None, torch.utils.data.RandomSampler(range(500))])
 def test_state_resumes_mid_epoch(data, sampler):
     loader = NeighborLoader(
