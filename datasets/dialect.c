@@ -224,6 +224,8 @@ static gw_status choose_columns(const preamble *top, const char *columns, gw_err
 
 gw_status gw_dialect_detect(const gw_file *file, size_t width, const char *columns,
                             gw_dialect *dialect, gw_error *err) {
+    if (file->size == 0)
+        return gw_fail(err, GW_EFORMAT, "%s: is empty", file->path);
     GW_SCOPED(gw_buffer) space = {0};
     size_t bytes = gw_min(file->size, HEAD_BYTES);
     GW_TRY(gw_buffer_reserve(&space, bytes, 1, err));

@@ -20,12 +20,25 @@ static gw_text unquote(gw_text text) {
     return text;
 }
 
+/* A spreadsheet's error value starts like a comment, but its row is data. */
+static bool starts_comment(gw_text line) {
+    static const char *const errors[] = {"#N/A",   "#REF!", "#DIV/0!", "#VALUE!",
+                                         "#NAME?", "#NUM!", "#NULL!"};
+    if (*line.start != '#')
+        return *line.start == '%';
+    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
+        if ((size_t)gw_text_length(line) >= strlen(errors[i]) &&
+            memcmp(line.start, errors[i], strlen(errors[i])) == 0)
+            return false;
+    return true;
+}
+
 void gw_fields_split(gw_text line, char separator, gw_fields *fields) {
     fields->count = fields->used = 0;
     for (;;) {
         line = trim(line, separator);
         bool may_comment = fields->count == 0 || separator == ' ';
-        if (may_comment && (line.start == line.end || *line.start == '#' || *line.start == '%'))
+        if (may_comment && (line.start == line.end || starts_comment(line)))
             return;
         const char *end = line.start;
         bool starts_quoted = end < line.end && *end == '"';

@@ -15,6 +15,7 @@ from torch.utils.data import DataLoader
 from torch_geometric.data import Data
 from torch_geometric.loader.utils import index_select
 from torch_geometric.sampler import NumNeighbors, SamplerOutput
+from torch_geometric.sampler.base import SubgraphType
 
 from ._epochs import Epochs, Position, find_seeds
 from ._torch import NodeAttributes, draw_epoch, refuse, store_topology
@@ -82,6 +83,7 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
     ) -> None:
         del is_sorted, filter_per_worker  # Hints about work that Graphwell does not do.
         collate_fn = kwargs.pop("collate_fn", None)  # Lightning passes a loader's own back to it.
+        subgraph_type = SubgraphType(subgraph_type)
         refuse(
             input_time=input_time,
             time_attr=time_attr,
@@ -90,7 +92,7 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
             neighbor_sampler=neighbor_sampler,
             directed=not directed,
             temporal_strategy=temporal_strategy != "uniform",
-            subgraph_type=getattr(subgraph_type, "value", subgraph_type) != "directional",
+            subgraph_type=subgraph_type == SubgraphType.induced,
             collate_fn=collate_fn is not None
             and not isinstance(getattr(collate_fn, "__self__", None), NeighborLoader),
         )
@@ -116,6 +118,7 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
         self.node_sampler = SimpleNamespace(num_neighbors=NumNeighbors(list(fanouts)))
         self.transform, self.transform_sampler_output = transform, transform_sampler_output
         self._recipe = Recipe(list(fanouts), (), replace, edge_ids=edge_ids)
+        self._bidirectional = subgraph_type == SubgraphType.bidirectional
         self._replay = replay
         if replay:  # Its batches do not depend on the epoch, so torch has to set the seed.
             self._recipe = replaced(self._recipe, seed=draw_epoch(kwargs.get("generator")))
@@ -199,14 +202,17 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
         edge_index, node = torch.from_numpy(batch.edge_index), torch.from_numpy(batch.n_id)
         edge = None if batch.e_id is None else torch.from_numpy(batch.e_id)
         counts = batch.num_sampled_nodes, batch.num_sampled_edges
-        if self.transform_sampler_output:
+        if self._bidirectional or self.transform_sampler_output:
             sampled = SamplerOutput(node, *edge_index, edge, None, *counts)
             sampled.metadata = torch.from_numpy(input_id), None
-            sampled = self.transform_sampler_output(sampled)
+            if self._bidirectional:
+                sampled = sampled.to_bidirectional()
+            if self.transform_sampler_output:
+                sampled = self.transform_sampler_output(sampled)
+                node_keys = [*node_keys, *values]  # The nodes may have changed.
             edge_index = torch.stack([sampled.row, sampled.col])
             node, edge = sampled.node, sampled.edge
             counts = sampled.num_sampled_nodes, sampled.num_sampled_edges
-            node_keys = [*node_keys, *values]  # The nodes may have changed.
         values.update({key: _select(self.data, key, node) for key in node_keys})
         if edge is not None:
             values.update({key: _select(self.data, key, edge) for key in fields.edge_keys})

@@ -81,6 +81,8 @@ Test(text, what_is_unclear_or_wrong_is_named_with_its_line) {
         {"from,to,target\n1,2,0\n", "choose them with --columns"},
         {"\"a\" \"b\"\n\"1\" 5 7\n", "choose them with --columns"},
         {" src dst\n0 5 7\n", "choose them with --columns"},
+        {"a,b\n#N/A,3\n", "e.csv:2: '#N/A' is not a node id"},
+        {"", "e.csv: is empty"},
         {"%%MatrixMarket matrix\n3 3 1\n1 2\n", "Matrix Market"},
         {"\x1f\x8b\x08", "gzip"},
     };

@@ -77,6 +77,17 @@ def test_every_kind_of_attribute_follows_its_rows(data):
         del loader.data.y
 
 
+def test_sampler_output_can_be_mirrored_and_transformed(data, store):
+    def reverse_nodes(sampled):
+        sampled.node = sampled.node.flip(0)
+        return sampled
+
+    options = {"subgraph_type": "bidirectional", "transform_sampler_output": reverse_nodes}
+    batch = next(iter(NeighborLoader(store, [3], [7], **options)))
+    assert batch.is_undirected() and batch.num_edges > 0 and "num_sampled_nodes" not in batch
+    assert batch.n_id[-1] == 7 and batch.x.equal(data.x[batch.n_id])
+
+
 def test_torch_seeds_the_draws(store):
     loader = NeighborLoader(store, [2, 2], "train", batch_size=30, shuffle=True)
     torch.manual_seed(1)
