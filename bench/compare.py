@@ -92,13 +92,14 @@ def in_memory() -> None:
 
 
 def from_python() -> None:
+    epochs = 2 if len(gw.open(args.store).split("train")) >= 10000 else 200
     common = ["--batch-size", args.batch_size, "--fanouts", args.fanouts]
     race(
         "with e_id, x and y",
         {
             "Graphwell PyG loader": script("python_loaders", "--loader", "pyg", *common),
             "Graphwell NumPy loader": script("python_loaders", "--loader", "numpy", *common),
-            "Graphwell C": graphwell("--edge-ids", "--tensors", "x,y", "--epochs", 2, *common),
+            "Graphwell C": graphwell("--edge-ids", "--tensors", "x,y", "--epochs", epochs, *common),
             **{
                 f"PyG, {n} workers": script(
                     "python_loaders", "--loader", "stock", "--workers", n, *common

@@ -3,43 +3,93 @@
 #include "features/gather.h"
 
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
+#ifdef __x86_64__
+#include <immintrin.h>
 #endif
 
 #include "base/crew.h"
 
 enum { LINES_AHEAD = 128 };
-#define PIECE_BYTES (512 * GW_KIB)
+#define PIECE_BYTES GW_MIB
 #define STREAM_FROM (16 * GW_MIB)
 
-static inline void stream_row(char *out, const char *row, size_t width) {
-#ifdef __SSE2__
-#pragma GCC unroll 8
-    for (size_t i = 0; i < width; i += 16)
-        _mm_stream_si128((__m128i *)(out + i), _mm_loadu_si128((const __m128i *)(row + i)));
-#else
-    memcpy(out, row, width);
-#endif
-}
-
-GW_SPECIALISED void copy_rows(const gw_column *column, size_t width, bool streaming,
-                              const uint32_t *rows, size_t count, char *out) {
+GW_SPECIALISED void copy_rows(const gw_column *column, size_t width, const uint32_t *rows,
+                              size_t count, char *out) {
     const char *data = column->data;
-    size_t stride = column->stride;
-    size_t ahead = LINES_AHEAD / gw_ceil_div(gw_min(width, GW_MAX_PREFETCH), GW_CACHE_LINE);
+    size_t stride = column->stride,
+           ahead = LINES_AHEAD / gw_ceil_div(gw_min(width, GW_MAX_PREFETCH), GW_CACHE_LINE);
     for (size_t i = 0; i < count; i++, out += width) {
         gw_prefetch_row(data + rows[gw_min(i + ahead, count - 1)] * stride, width);
-        if (streaming)
-            stream_row(out, data + rows[i] * stride, width);
-        else
-            memcpy(out, data + rows[i] * stride, width);
+        memcpy(out, data + rows[i] * stride, width);
     }
-#ifdef __SSE2__
-    if (streaming)
-        _mm_sfence();
-#endif
 }
+
+typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
+
+/* Not memcpy: from 2 KiB on it uses rep movsb, which some processors run slowly unless aligned. */
+GW_DISPATCHED static void copy_wide_rows(const gw_column *column, const uint32_t *rows,
+                                         size_t count, char *out) {
+    const char *data = column->data;
+    size_t width = column->width, stride = column->stride, last = width - sizeof(vector);
+    size_t ahead = gw_ceil_div((size_t)LINES_AHEAD * GW_CACHE_LINE, width);
+    for (size_t i = 0; i < count; i++, out += width) {
+        const char *row = data + rows[i] * stride;
+        const char *coming = data + rows[gw_min(i + ahead, count - 1)] * stride;
+        *(vector *)out = *(const vector *)row;
+        size_t at = -(uintptr_t)out % sizeof(vector);
+        for (; at + GW_CACHE_LINE <= width; at += GW_CACHE_LINE, coming += GW_CACHE_LINE) {
+            __builtin_prefetch(coming);
+            ((vector *)(out + at))[0] = ((const vector *)(row + at))[0];
+            ((vector *)(out + at))[1] = ((const vector *)(row + at))[1];
+        }
+        __builtin_prefetch(coming);
+        *(vector *)(out + gw_min(at, last)) = *(const vector *)(row + gw_min(at, last));
+        *(vector *)(out + last) = *(const vector *)(row + last);
+    }
+}
+
+#ifdef __x86_64__
+static bool can_stream(size_t width, const void *out) {
+    return width >= GW_CACHE_LINE && (width | (uintptr_t)out) % 16 == 0 &&
+           __builtin_cpu_supports("avx");
+}
+
+/* Waiting stores hold up the prefetches behind them, so the stores are as wide as they can be, and
+ * each line's are paired with one prefetch. */
+__attribute__((target("avx"))) static void
+stream_rows(const gw_column *column, const uint32_t *rows, size_t count, char *out) {
+    const char *data = column->data;
+    size_t width = column->width, stride = column->stride,
+           ahead = gw_ceil_div((size_t)LINES_AHEAD * GW_CACHE_LINE, width);
+    for (size_t i = 0; i < count; i++, out += width) {
+        const char *row = data + rows[i] * stride;
+        const char *coming = data + rows[gw_min(i + ahead, count - 1)] * stride;
+        size_t at = (uintptr_t)out % 32;
+        if (at)
+            _mm_stream_si128((__m128i *)out, _mm_loadu_si128((const __m128i *)row));
+        for (; at + GW_CACHE_LINE <= width; at += GW_CACHE_LINE, coming += GW_CACHE_LINE) {
+            __builtin_prefetch(coming);
+            _mm256_stream_si256((__m256i *)(out + at),
+                                _mm256_loadu_si256((const __m256i *)(row + at)));
+            _mm256_stream_si256((__m256i *)(out + at + 32),
+                                _mm256_loadu_si256((const __m256i *)(row + at + 32)));
+        }
+        __builtin_prefetch(coming);
+        for (; at < width; at += 16)
+            _mm_stream_si128((__m128i *)(out + at), _mm_loadu_si128((const __m128i *)(row + at)));
+    }
+    _mm_sfence();
+}
+#else
+static bool can_stream(size_t width, const void *out) {
+    (void)width, (void)out;
+    return false;
+}
+
+static void stream_rows(const gw_column *column, const uint32_t *rows, size_t count, char *out) {
+    copy_rows(column, column->width, rows, count, out);
+}
+#endif
 
 typedef struct {
     const gw_column *column;
@@ -55,21 +105,22 @@ static void copy_piece(void *context, size_t first, size_t end) {
     size_t count = end - first;
     char *out = job->out + first * column->width;
     if (column->width == 4)
-        copy_rows(column, 4, false, rows, count, out);
+        copy_rows(column, 4, rows, count, out);
     else if (column->width == 8)
-        copy_rows(column, 8, false, rows, count, out);
+        copy_rows(column, 8, rows, count, out);
     else if (column->width == 16)
-        copy_rows(column, 16, false, rows, count, out);
+        copy_rows(column, 16, rows, count, out);
     else if (job->streaming)
-        copy_rows(column, column->width, true, rows, count, out);
+        stream_rows(column, rows, count, out);
+    else if (column->width >= 4UL * GW_CACHE_LINE)
+        copy_wide_rows(column, rows, count, out);
     else
-        copy_rows(column, column->width, false, rows, count, out);
+        copy_rows(column, column->width, rows, count, out);
 }
 
 void gw_gather(const gw_column *column, const uint32_t *rows, size_t count, void *out) {
     size_t width = column->width;
-    gathering job = {column, rows, out,
-                     count * width >= STREAM_FROM && (width | (uintptr_t)out) % 16 == 0};
+    gathering job = {column, rows, out, count * width >= STREAM_FROM && can_stream(width, out)};
     if (width > 0)
         gw_share(count, gw_ceil_div(PIECE_BYTES, gw_max(width, GW_CACHE_LINE / 2)), copy_piece,
                  &job);

@@ -227,12 +227,12 @@ class NeighborLoader(torch_geometric.loader.NeighborLoader):  # type: ignore[mis
             node, edge_index = node.to(fields.index_dtype), edge_index.to(fields.index_dtype)
         values.setdefault("n_id", node)
         values["edge_index"] = edge_index
-        values["num_sampled_nodes"], values["num_sampled_edges"] = counts
+        if counts[0] is not None:
+            values["num_sampled_nodes"], values["num_sampled_edges"] = counts
         values["input_id"], values["batch_size"] = torch.from_numpy(input_id), batch.batch_size
         out = copy.copy(self.data)
-        storage = out.stores[0]
-        for key, value in values.items():
-            storage[key] = value
+        # Setting the fields one by one would take a tenth of a small batch's time.
+        out.stores[0]._mapping.update(values)
         out = self.transform(out) if self.transform else out
         return out.pin_memory() if self.pin_memory and torch.cuda.is_available() else out
 

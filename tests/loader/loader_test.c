@@ -74,7 +74,7 @@ Test(loader, batches_are_identical_on_1_2_and_8_threads) {
 }
 
 Test(loader, large_batches_match_the_reference) {
-    graph g = random_graph(200000, 1000000, 32, 3);
+    graph g = random_graph(200000, 1000000, 36, 3);
     gw_store *store = store_of(&g);
     gw_loader_options options = loading(fanouts, 2, 150000);
     gw_loader *loader = make_loader(store, options);

@@ -39,6 +39,28 @@ Test(store, lookups_agree_with_the_input_for_any_budget) {
     }
 }
 
+Test(store, rows_of_every_width_are_copied_whole) {
+    enum { ROWS = 40, WIDEST = 330 };
+    uint8_t values[ROWS * WIDEST], rows[3 * WIDEST];
+    for (size_t i = 0; i < sizeof values; i++)
+        values[i] = (uint8_t)gw_hash(i);
+    gw_input tensors[WIDEST / 3];
+    for (int64_t t = 0; t < WIDEST / 3; t++) {
+        tensors[t] = (gw_input){allot(8, 1), .array = {values, GW_U8, 2, {ROWS, 3 * t + t % 2}}};
+        sprintf((char *)tensors[t].name, "t%d", (int)t);
+    }
+    gw_import_options options = {
+        .edges.array = {values, GW_U8, 2, {2, 0}}, .tensors = tensors, .num_tensors = WIDEST / 3};
+    OK(gw_import("g.gw", &options, &err));
+    gw_store *store = open_store("g.gw", (gw_store_options){0});
+    for (size_t t = 0; t < WIDEST / 3; t++) {
+        size_t width = (size_t)tensors[t].array.shape[1];
+        OK(gw_store_gather(store, tensors[t].name, (int64_t[]){37, 38, 39}, 3, rows, &err));
+        cr_assert_arr_eq(rows, values + 37 * width, 3 * width);
+    }
+    gw_store_close(store);
+}
+
 Test(store, damage_to_any_file_is_found_and_named) {
     graph g = random_graph(200, 1000, 3, 1);
     gw_store_close(store_of(&g));
