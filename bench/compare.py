@@ -82,7 +82,7 @@ def in_memory() -> None:
         "pyg": ["loader-0", f"loader-{threads}", f"int32-{threads}"],
         "graphbolt": ["loader-0", f"loader-{threads}", f"threads-{threads}"],
     }
-    for job in ["sample", "load"]:
+    for job in args.jobs:
         peers = {
             f"{name} {setting}": script(name, "--job", job, "--setting", setting, "--batches", 20)
             for name in settings
@@ -191,6 +191,7 @@ parser.add_argument(
     default=BENCH.parent / "build" / "envs",
     help="from scripts/make-environment",
 )
+parser.add_argument("--jobs", nargs="+", default=["sample", "load"], help="for memory")
 parser.add_argument("--repeats", type=int, default=3)
 parser.add_argument("--batch-size", type=int, default=BATCH_SIZE, help="for python")
 parser.add_argument("--fanouts", default=",".join(map(str, FANOUTS)), help="for python")

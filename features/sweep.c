@@ -7,8 +7,9 @@
 #include "base/sort.h"
 #include "io/reader.h"
 
-/* Gaps of up to this many pages are read through. Measured on an SSD, wider ones add bytes and save
- * no time, and skipping every gap costs a third more time in requests. */
+/* Gaps of up to this many pages are read through. On a disk that does 4.8 GB/s but only 110,000
+ * requests a second, none costs a third more time; two or three save a tenth of the time and read a
+ * tenth more, which slower disks would pay for. */
 enum { MAX_GAP_PAGES = 1 };
 
 /* A step spans at most this many times the pages that it may read. */

@@ -10,7 +10,8 @@ enum { MAX_GROUP = 255 /* counts are bytes */, MAX_RIDERS = 4096 };
 /* Thread stacks, page tables and lookups beside the loader. */
 static size_t usable(const gw_recipe *recipe, size_t memory) {
     size_t stacks = (size_t)recipe->store->info.threads * 128 * GW_KIB;
-    return gw_minus(memory, memory / 32 + gw_min(memory / 8, GW_MIB + stacks));
+    return gw_minus(memory, gw_min(memory / 32, 32 * GW_MIB) + memory / 512 +
+                                gw_min(memory / 8, GW_MIB + stacks));
 }
 
 static size_t unpaid_bytes(const gw_column *columns, size_t count) {
