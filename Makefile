@@ -112,10 +112,11 @@ lint: $(ENVS)/tools/.complete
 	$(TOOLS)/ruff check --quiet
 	$(TOOLS)/ruff format --quiet --check
 	$(TOOLS)/mypy
-	clang-format --dry-run --Werror $(SOURCES)
+	@clang-format --dry-run --Werror $(SOURCES)
 	scripts/check-layers
 	shellcheck .ci/run scripts/*
-	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) -Wno-sign-conversion
+	@printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) \
+	    -Wno-sign-conversion -fno-caret-diagnostics
 
 format: $(ENVS)/tools/.complete
 	$(TOOLS)/ruff format --quiet

@@ -195,10 +195,10 @@ static gw_status submit_step(gw_sweep *sweep, const gw_table *table, gw_rider *c
 
 /* ---- Delivering a step ---- */
 
-/* Finds ascending rows among the extents from this one on. Returns where the search ended. */
-static const gw_extent *locate_rows(const gw_column *column, const gw_extent *extent,
-                                    const uint64_t *keys, unsigned shift, size_t count,
-                                    const char **rows) {
+/* Finds ascending rows among the extents from first on. Returns how many it passed. */
+static size_t locate_rows(const gw_column *column, const gw_extent *first, const uint64_t *keys,
+                          unsigned shift, size_t count, const char **rows) {
+    const gw_extent *extent = first;
     for (size_t i = 0; i < count; i++) {
         uint64_t offset = offset_of(column, keys[i] >> shift);
         while (offset >= extent->offset + extent->length)
@@ -206,22 +206,22 @@ static const gw_extent *locate_rows(const gw_column *column, const gw_extent *ex
         rows[i] = extent->data + (offset - extent->offset);
         __builtin_prefetch(rows[i]);
     }
-    return extent;
+    return (size_t)(extent - first);
 }
 
 static gw_status deliver_share(gw_delivery *delivery, const step *done, const share *part,
                                gw_error *err) {
     const gw_table *table = delivery->table = done->table;
-    const gw_extent *extents[GW_MAX_COLUMNS] = {0};
-    for (size_t c = 0; c < table->count; c++)
-        extents[c] = (const gw_extent *)done->extents.data + done->first_extent[c];
+    const gw_extent *extents = done->extents.data;
+    size_t cursors[GW_MAX_COLUMNS];
+    memcpy(cursors, done->first_extent, sizeof cursors);
     for (size_t first = 0; first < part->count; first += delivery->count) {
         delivery->keys = keys_of(part) + first;
         delivery->count = gw_min(part->count - first, GW_DELIVERY_ROWS);
         for (size_t c = 0; c < table->count; c++)
             if (!table->columns[c].resident)
-                extents[c] = locate_rows(&table->columns[c], extents[c], delivery->keys,
-                                         part->rider->shift, delivery->count, delivery->rows[c]);
+                cursors[c] += locate_rows(&table->columns[c], extents + cursors[c], delivery->keys,
+                                          part->rider->shift, delivery->count, delivery->rows[c]);
         GW_TRY(part->rider->deliver(part->rider, delivery, err));
     }
     part->rider->delivered += part->count;
