@@ -236,7 +236,8 @@ gw_status gw_dialect_detect(const gw_file *file, size_t width, const char *colum
     *dialect = (gw_dialect){.newline = memchr(space.data, '\n', bytes) ? '\n' : '\r',
                             .data_offset = file->size,
                             .width = width};
-    preamble top = {file, space.data, .dialect = dialect};
+    gw_text none = {rest.start, rest.start};
+    preamble top = {file, space.data, {none, none}, dialect};
     while (rest.start < rest.end) {
         const char *end = memchr(rest.start, dialect->newline, (size_t)gw_text_length(rest));
         gw_text line = {rest.start, end ? end : rest.end};
@@ -259,7 +260,7 @@ gw_status gw_dialect_detect(const gw_file *file, size_t width, const char *colum
         top.above[1] = top.above[0];
         top.above[0] = line;
     }
-    if (top.above[1].start)
+    if (gw_text_length(top.above[1]) > 0)
         return refuse_text_ids(&top, top.above[0], err);
     if (bytes < file->size)
         return gw_fail(err, GW_EFORMAT, "%s: has no row of ids in its first %s", file->path,

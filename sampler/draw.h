@@ -40,7 +40,7 @@ GW_SPECIALISED void gw_draw_distinct(gw_random *random, uint32_t degree, uint32_
         gw_random_below_each(random, first + drawn, TOGETHER, picks + drawn);
     for (; drawn < count; drawn++)
         picks[drawn] = (uint32_t)gw_random_below(random, first + drawn);
-    size_t set_size = gw_draw_set_size(count);
+    size_t set_size = set ? gw_draw_set_size(count) : 0;
     if (set_size)
         memset(set, 0xff, set_size * sizeof *set);
 #pragma GCC unroll 10
