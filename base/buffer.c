@@ -5,8 +5,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define HUGE_PAGE (2 * GW_MIB)
-
 static bool is_mapped(size_t bytes) {
 #ifdef __SANITIZE_ADDRESS__
     (void)bytes;
@@ -26,7 +24,7 @@ static void *resize_mapping(const gw_buffer *old, size_t bytes) {
                                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (data == MAP_FAILED)
         return NULL;
-    if (bytes >= HUGE_PAGE)
+    if (bytes >= GW_HUGE_PAGE)
         madvise(data, bytes, MADV_HUGEPAGE);
     return data;
 }
@@ -39,7 +37,7 @@ gw_status gw_buffer_reserve(gw_buffer *buffer, size_t count, size_t item_bytes, 
         return GW_OK;
     size_t alignment = bytes >= GW_BUFFER_PAGED ? (size_t)getpagesize() : 64;
     /* The kernel aligns only whole numbers of huge pages to a huge page. */
-    bytes = gw_round_up(gw_max(bytes, 1), bytes >= 4 * HUGE_PAGE ? HUGE_PAGE : alignment);
+    bytes = gw_round_up(gw_max(bytes, 1), bytes >= 4 * GW_HUGE_PAGE ? GW_HUGE_PAGE : alignment);
     void *data = is_mapped(bytes) ? resize_mapping(buffer, bytes) : aligned_alloc(alignment, bytes);
     if (!data)
         return no_memory(count, item_bytes, err);

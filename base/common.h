@@ -8,6 +8,7 @@
 #define GW_KIB ((size_t)1 << 10)
 #define GW_MIB ((size_t)1 << 20)
 #define GW_GIB ((size_t)1 << 30)
+#define GW_HUGE_PAGE (2 * GW_MIB)
 
 #define GW_COUNT(array) (sizeof(array) / sizeof *(array))
 

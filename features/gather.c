@@ -24,6 +24,11 @@ GW_SPECIALISED void copy_rows(const gw_column *column, size_t width, const uint3
     }
 }
 
+/* For the loops that prefetch every line of a row. */
+static size_t wide_rows_ahead(size_t width) {
+    return gw_ceil_div((size_t)LINES_AHEAD * GW_CACHE_LINE, width);
+}
+
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
 /* Not memcpy: from 2 KiB on it uses rep movsb, which some processors run slowly unless aligned. */
@@ -31,7 +36,7 @@ GW_DISPATCHED static void copy_wide_rows(const gw_column *column, const uint32_t
                                          size_t count, char *out) {
     const char *data = column->data;
     size_t width = column->width, stride = column->stride, last = width - sizeof(vector);
-    size_t ahead = gw_ceil_div((size_t)LINES_AHEAD * GW_CACHE_LINE, width);
+    size_t ahead = wide_rows_ahead(width);
     for (size_t i = 0; i < count; i++, out += width) {
         const char *row = data + rows[i] * stride;
         const char *coming = data + rows[gw_min(i + ahead, count - 1)] * stride;
@@ -59,8 +64,7 @@ static bool can_stream(size_t width, const void *out) {
 __attribute__((target("avx"))) static void
 stream_rows(const gw_column *column, const uint32_t *rows, size_t count, char *out) {
     const char *data = column->data;
-    size_t width = column->width, stride = column->stride,
-           ahead = gw_ceil_div((size_t)LINES_AHEAD * GW_CACHE_LINE, width);
+    size_t width = column->width, stride = column->stride, ahead = wide_rows_ahead(width);
     for (size_t i = 0; i < count; i++, out += width) {
         const char *row = data + rows[i] * stride;
         const char *coming = data + rows[gw_min(i + ahead, count - 1)] * stride;

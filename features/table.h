@@ -1,7 +1,7 @@
 /* Arrays that share their row numbers, and so are read together. */
 #pragma once
 
-#include "io/array_file.h"
+#include "io/reader.h"
 
 typedef struct {
     const gw_array_file *file; /* NULL for the caller's own memory */
@@ -10,7 +10,7 @@ typedef struct {
     bool resident;        /* read through data. If not, by sweeping the file. */
 } gw_column;
 
-enum { GW_MAX_COLUMNS = GW_MAX_TENSORS + 2 };
+enum { GW_MAX_COLUMNS = GW_REQUEST_FILES };
 
 typedef struct {
     gw_column columns[GW_MAX_COLUMNS];

@@ -81,7 +81,7 @@ gw_status gw_array_file_verify(const gw_array_file *file, gw_task *task, gw_erro
 
 size_t gw_array_writer_bytes(size_t budget) {
     /* Aligned writes of 2 MiB leave huge pages in the cache, ready to be mapped as such. */
-    return budget >= 128 * GW_MIB ? 2 * GW_MIB : 64 * GW_KIB;
+    return budget >= 128 * GW_MIB ? GW_HUGE_PAGE : 64 * GW_KIB;
 }
 
 gw_status gw_array_writer_open(gw_array_writer *writer, const gw_file *directory, const char *name,

@@ -10,6 +10,9 @@ typedef struct {
     const char *data; /* set by the reader; readable from wait until release */
 } gw_extent;
 
+/* The most files in one request: a batch's tensors, and its nodes' indices and ids. */
+enum { GW_REQUEST_FILES = GW_MAX_TENSORS + 2 };
+
 /* Extents ascend within a file, and those of one file are adjacent in the list. */
 typedef struct {
     gw_extent *extents;

@@ -16,9 +16,6 @@
 /* One MADV_WILLNEED reads no more than the device's read-ahead, which may be as low as this. */
 #define ADVICE_BYTES (128 * GW_KIB)
 #define THREAD_BYTES (512 * GW_KIB)
-#define HUGE_PAGE (2 * GW_MIB)
-
-enum { MAX_FILES = GW_MAX_TENSORS + 2 };
 
 typedef struct {
     const gw_file *file;
@@ -30,7 +27,7 @@ typedef struct {
 } view;
 
 typedef struct {
-    view views[MAX_FILES];
+    view views[GW_REQUEST_FILES];
     size_t num_views;
     pthread_t thread;
     bool threaded;
@@ -60,7 +57,7 @@ static gw_status map_pieces(slot_state *slot, gw_request pieces, size_t *total, 
         extent->data = data + (extent->offset - offset);
         wanted += extent->length;
     }
-    bool dense = length >= HUGE_PAGE && wanted >= length / 4 * 3 &&
+    bool dense = length >= GW_HUGE_PAGE && wanted >= length / 4 * 3 &&
                  madvise(data, length, MADV_HUGEPAGE) == 0;
     madvise(data, length, MADV_RANDOM); /* A fault must not read ahead. */
     slot->views[slot->num_views++] = (view){file, data, offset, length, dense, pieces};
@@ -130,7 +127,7 @@ static void release(gw_reader *reader, int number) {
         const view *used = &slot->views[slot->num_views - 1];
         munmap(used->data, used->length);
         /* Only whole huge pages are evicted, so this takes the one shared with the last request. */
-        uint64_t start = used->offset - used->offset % HUGE_PAGE;
+        uint64_t start = used->offset - used->offset % GW_HUGE_PAGE;
         posix_fadvise(used->file->fd, (off_t)start, (off_t)(used->offset + used->length - start),
                       POSIX_FADV_DONTNEED);
     }

@@ -137,6 +137,25 @@ static void settle_hot_rows(gw_ledger *ledger, gw_lease *lease, const others *re
     }
 }
 
+static gw_status plan_swept(gw_ledger *ledger, gw_lease *lease, const others *rest, size_t sharers,
+                            size_t room, gw_loader_plan *plan, gw_error *err) {
+    const gw_store *store = ledger->store;
+    size_t scratch = lease->wants_scratch ? store->scratch_size / sharers : 0;
+    scratch = gw_min(scratch, store->scratch_size - ledger->scratch_used);
+    /* Batches in other callers' hands count too, unless the loader could then not run at all. */
+    if (gw_plan_swept(lease->recipe, lease->demand, gw_minus(room, rest->in_hand), scratch, plan) ||
+        gw_plan_swept(lease->recipe, lease->demand, room, scratch, plan)) {
+        lease->scratch = plan->shown.scratch =
+            gw_ledger_take_scratch(ledger, 0, plan->shown.scratch);
+        return GW_OK;
+    }
+    size_t needed = sharers * gw_plan_minimum(lease->recipe, lease->demand) + rest->least_bytes;
+    return gw_fail(err, GW_ENOMEM,
+                   "%s: %zu loaders at once need %s of memory, and the budget is %s",
+                   store->info.path, gw_max(sharers, 2), gw_format_size(needed).text,
+                   gw_format_size(store->info.memory).text);
+}
+
 gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *plan,
                             gw_error *err) {
     const gw_store *store = ledger->store;
@@ -155,23 +174,7 @@ gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *
             room = gw_min(share, gw_minus(budget, rest.bytes));
             continue;
         }
-        size_t scratch = lease->wants_scratch ? store->scratch_size / sharers : 0;
-        scratch = gw_min(scratch, store->scratch_size - ledger->scratch_used);
-        room = gw_min(room, share);
-        /* Batches in other callers' hands count too, unless the loader could then not run at all.
-         */
-        if (!gw_plan_swept(lease->recipe, lease->demand, gw_minus(room, rest.in_hand), scratch,
-                           plan) &&
-            !gw_plan_swept(lease->recipe, lease->demand, room, scratch, plan))
-            return gw_fail(err, GW_ENOMEM,
-                           "%s: %zu loaders at once need %s of memory, and the budget is %s",
-                           store->info.path, gw_max(sharers, 2),
-                           gw_format_size(sharers * gw_plan_minimum(lease->recipe, lease->demand) +
-                                          rest.least_bytes)
-                               .text,
-                           gw_format_size(budget).text);
-        lease->scratch = plan->shown.scratch =
-            gw_ledger_take_scratch(ledger, 0, plan->shown.scratch);
+        GW_TRY(plan_swept(ledger, lease, &rest, sharers, gw_min(room, share), plan, err));
         break;
     }
     settle_hot_rows(ledger, lease, &rest, plan);
