@@ -5,7 +5,7 @@
 # make wheel      a Python wheel that carries its native libraries, in dist/
 # make test-frameworks, sanitize, lint, check-arm64, check-install, check-wheel    the rest of CI
 
-VERSION := $(shell sed -n 's/^\#define GW_VERSION "\(.*\)"/\1/p' include/graphwell.h)
+VERSION := $(shell sed -n 's/^\#define GW_VERSION "\(.*\)"/\1/p' include/graphwell/base.h)
 ABI := 0
 BUILD ?= build
 ENVS ?= build/envs
@@ -25,7 +25,7 @@ LINK = $(CC) -fopenmp $(CFLAGS) $(EXTRA_FLAGS) $(LDFLAGS)
 CORE_LIBS := -lmetis -luring -ljansson -lxxhash -lzip -lm
 TRAIN_LIBS := -ldnnl -lm
 
-CORE_FOLDERS := base io graph features store sampler loader datasets
+CORE_FOLDERS := base io graph features store sampler loader datasets propagation
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 CORE := $(call objects,$(CORE_FOLDERS))
 TRAIN := $(call objects,train)
@@ -38,7 +38,7 @@ TOOLS := $(abspath $(ENVS))/tools/bin
 
 .PHONY: all setup demo test run-tests test-frameworks sanitize lint format check-arm64 objects \
         check-install install wheel check-wheel clean
-all: $(BUILD)/graphwell $(LIBRARIES) $(BUILD)/examples/batches
+all: $(BUILD)/graphwell $(LIBRARIES) $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 
 $(BUILD)/packages-checked:
 	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS) $(EXTRA_FLAGS)' scripts/check-packages && mkdir -p $(@D) && touch $@
@@ -97,8 +97,8 @@ test:
 	$(call pytest,tools)
 
 test-frameworks: all $(ENVS)/pyg/.complete $(ENVS)/dgl/.complete
-	$(call pytest,pyg,tests/python/test_pyg.py)
-	$(call pytest,dgl,tests/python/test_dgl.py)
+	$(call pytest,pyg,tests/python/test_pyg*.py)
+	$(call pytest,dgl,tests/python/test_dgl*.py)
 
 run-tests: $(BUILD)/tests $(BUILD)/graphwell
 	GRAPHWELL=$(abspath $(BUILD)/graphwell) $(BUILD)/tests $(TEST_FLAGS)
@@ -135,6 +135,7 @@ check-install: all
 install: all
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(BUILD)/graphwell
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/*.h
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include/graphwell include/graphwell/*.h
 	install -d $(DESTDIR)$(LIBDIR)/pkgconfig
 	cp -P --remove-destination $(LIBRARIES) $(BUILD)/*.so.$(ABI) $(DESTDIR)$(LIBDIR)
 	$(call pkg_config,graphwell,Out-of-core data engine for graph neural networks,,$(CORE_LIBS))

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_OPTIONS = 40, FIRST_CODE = 256, USAGE_EXIT = 2 };
+enum { MAX_OPTIONS = 64, FIRST_CODE = 256, USAGE_EXIT = 2 };
 
 void fail_usage(command_line line, const char *format, ...) {
     char cause[512];

@@ -72,7 +72,7 @@ static gw_status print_measurement(const measurement *measured, gw_error *err) {
     return GW_OK;
 }
 
-gw_status bench_command(command_line line, gw_error *err) {
+static gw_status run(command_line line, gw_error *err) {
     loading settings = WORKLOAD_LOADING;
     int job = LOAD;
     int64_t epochs = 1;
@@ -111,3 +111,5 @@ gw_status bench_command(command_line line, gw_error *err) {
     }
     return print_measurement(&measured, err);
 }
+
+COMMAND(run, "bench", "STORE", "Time sampling, loading or training.", "g.gw --job load --memory 4G")

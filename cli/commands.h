@@ -2,14 +2,21 @@
 
 #include "cli/loading.h"
 
-gw_status import_command(command_line line, gw_error *err);
-gw_status generate_command(command_line line, gw_error *err);
-gw_status info_command(command_line line, gw_error *err);
-gw_status verify_command(command_line line, gw_error *err);
-gw_status sample_command(command_line line, gw_error *err);
-gw_status train_command(command_line line, gw_error *err);
-gw_status bench_command(command_line line, gw_error *err);
+typedef struct command {
+    usage about;
+    gw_status (*run)(command_line line, gw_error *err);
+    struct command *next;
+} command;
+
+void add_command(command *added);
+
+/* Ends a command's file: its function, then its name, operand, summary and example. */
+#define COMMAND(function, ...)                                                                     \
+    __attribute__((constructor)) static void add_##function(void) {                                \
+        static command added = {{__VA_ARGS__}, function};                                          \
+        add_command(&added);                                                                       \
+    }
 
 /* What a store holds, for import and info. */
-void print_contents(const gw_store_info *info);
-json_t *contents_json(const gw_store_info *info);
+void print_contents(const gw_store *store, bool histograms);
+json_t *contents_json(const gw_store *store);

@@ -16,6 +16,11 @@ extern console_settings console;
         "quiet", NULL, FLAG, &console.quiet, "show no progress"                                    \
     }
 
+#define RESOURCE_OPTIONS(settings)                                                                 \
+    {"memory", "SIZE", SIZE, &(settings).memory, "budget (default: 80% of the free memory)"}, {    \
+        "threads", "N", SMALL, &(settings).threads, "default: all CPUs"                            \
+    }
+
 /* From now on, Ctrl-C makes show_progress return false. */
 void catch_interrupts(void);
 int caught_signal(void);

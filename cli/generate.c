@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-gw_status generate_command(command_line line, gw_error *err) {
+static gw_status run(command_line line, gw_error *err) {
     gw_generate_options generate = {.resources.progress = show_progress};
     int64_t seed = 0;
     const option options[] = {
@@ -21,3 +21,6 @@ gw_status generate_command(command_line line, gw_error *err) {
     note("wrote edges, x, y, community, and the splits train, val, test and local as .npy files");
     return GW_OK;
 }
+
+COMMAND(run, "generate", "DIR", "Write a synthetic graph with learnable labels, ready for import.",
+        "data --workload P")

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-gw_status import_command(command_line line, gw_error *err) {
+static gw_status run(command_line line, gw_error *err) {
     static input_list tensors, splits;
     gw_import_options import = {.resources.progress = show_progress};
     int order = GW_ORDER_METIS;
@@ -30,7 +30,10 @@ gw_status import_command(command_line line, gw_error *err) {
     SCOPED_STORE store = NULL;
     TRY(gw_store_open(path, NULL, &store, err));
     if (console.json)
-        return print_json(contents_json(gw_store_describe(store)), err);
-    print_contents(gw_store_describe(store));
+        return print_json(contents_json(store), err);
+    print_contents(store, false);
     return GW_OK;
 }
+
+COMMAND(run, "import", "STORE", "Build a store from an edge list, with tensors and splits.",
+        "g.gw --edges edges.csv --node x=features.npy --node y=labels.npy --split train=train.npy")

@@ -21,7 +21,7 @@ gw_status open_store(const char *path, const loading *settings, gw_store **store
 }
 
 const char *default_features(const gw_store *store) {
-    const gw_tensor *tensor;
+    const gw_tensor_info *tensor;
     return gw_store_tensor(store, "x", &tensor, NULL) == GW_OK ? "x" : "";
 }
 
@@ -34,7 +34,7 @@ static gw_status choose_seeds(const gw_store *store, const char *given, gw_loade
         options->split = name;
     } else if (given) {
         int64_t count;
-        TRY(gw_store_read_nodes(store, &(gw_input){.path = given}, nodes, &count, err));
+        TRY(gw_store_read_nodes(store, NULL, &(gw_input){.path = given}, nodes, &count, err));
         options->seeds = *nodes;
         options->num_seeds = (size_t)count;
     }
@@ -51,8 +51,9 @@ gw_status create_loader(gw_store *store, const loading *settings, gw_loader **lo
     for (char *name = strtok_r(list, ",", &rest); name && count < COUNT(names);
          name = strtok_r(NULL, ",", &rest))
         names[count++] = name;
-    for (; !settings->tensors && count < info->num_tensors && count < COUNT(names); count++)
-        names[count] = info->tensors[count].name;
+    for (; !settings->tensors && count < info->node_types->num_tensors && count < COUNT(names);
+         count++)
+        names[count] = info->node_types->tensors[count].name;
     gw_loader_options options = {.sample = {settings->fanouts.items, settings->fanouts.count,
                                             settings->replace, .edge_ids = settings->edge_ids,
                                             .tensors = names, .num_tensors = count,

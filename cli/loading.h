@@ -3,11 +3,6 @@
 
 #include "cli/console.h"
 
-#define RESOURCE_OPTIONS(settings)                                                                 \
-    {"memory", "SIZE", SIZE, &(settings).memory, "budget (default: 80% of the free memory)"}, {    \
-        "threads", "N", SMALL, &(settings).threads, "default: all CPUs"                            \
-    }
-
 typedef struct {
     gw_store_options store;
     int io, shuffle;

@@ -22,7 +22,7 @@ static gw_status write_batches(gw_loader *loader, const char *directory, gw_erro
     }
 }
 
-gw_status sample_command(command_line line, gw_error *err) {
+static gw_status run(command_line line, gw_error *err) {
     loading settings = WORKLOAD_LOADING;
     settings.shuffle = GW_SHUFFLE_NONE;
     settings.edge_ids = true;
@@ -50,3 +50,6 @@ gw_status sample_command(command_line line, gw_error *err) {
            format_count(report.nodes).text, format_count(report.edges).text);
     return GW_OK;
 }
+
+COMMAND(run, "sample", "STORE", "Write mini-batches as .npz files.",
+        "g.gw --seeds train --fanouts 10,10 --out batches")

@@ -52,7 +52,7 @@ static gw_status print_result(const gw_train_result *result, gw_error *err) {
     return GW_OK;
 }
 
-gw_status train_command(command_line line, gw_error *err) {
+static gw_status run(command_line line, gw_error *err) {
     gw_train_options train = gw_train_defaults();
     loading settings = {.shuffle = (int)train.shuffle,
                         .fanouts.count = train.num_hops,
@@ -82,3 +82,6 @@ gw_status train_command(command_line line, gw_error *err) {
     TRY(run_training(store, &settings, train, &result, err));
     return print_result(&result, err);
 }
+
+COMMAND(run, "train", "STORE", "Train GraphSAGE to classify nodes.",
+        "g.gw --hidden 256 --fanouts 15,10,5")

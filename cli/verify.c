@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-gw_status verify_command(command_line line, gw_error *err) {
+static gw_status run(command_line line, gw_error *err) {
     const option options[] = {CONSOLE_OPTIONS};
     SCOPED_STORE store = NULL;
     TRY(gw_store_open(parse_arguments(line, options, COUNT(options)), NULL, &store, err));
@@ -12,3 +12,5 @@ gw_status verify_command(command_line line, gw_error *err) {
     printf("intact: all %s match their checksums\n", gw_format_size(bytes).text);
     return GW_OK;
 }
+
+COMMAND(run, "verify", "STORE", "Check every byte of a store.", "g.gw")

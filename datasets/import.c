@@ -58,11 +58,6 @@ static gw_status check_options(const gw_import_options *options, gw_error *err) 
                                "'%s' cannot name a tensor: batches have a field of "
                                "that name",
                                batch_fields[f]);
-    for (size_t c = 0; c < options->num_class_names; c++) {
-        json_auto_t *text = json_string(options->class_names[c]);
-        if (!text)
-            return gw_fail(err, GW_EINVAL, "the name of class %zu is not UTF-8 text", c);
-    }
     if (options->num_nodes < 0 || options->parts < 0)
         return gw_fail(err, GW_EINVAL,
                        "the numbers of nodes (%" PRId64 ") and parts (%" PRId64
@@ -170,14 +165,11 @@ static gw_status start_manifest(importing *job, gw_error *err) {
         return GW_ENOMEM;
     manifest->num_node_types = manifest->num_edge_types = 1;
     *job->nodes = (gw_node_type){.name = "node", .count = job->edges.num_nodes};
-    *manifest->edge_types = (gw_edge_type){.name = "edge"};
+    *manifest->edge_types = (gw_edge_type){.name = "to"};
     job->nodes->tensors.items = gw_new(job->options->num_tensors, sizeof(gw_named_array), err);
     job->nodes->splits.items = gw_new(job->options->num_splits, sizeof(gw_named_array), err);
-    job->nodes->class_names = gw_new(job->options->num_class_names, sizeof(char *), err);
-    if (!job->nodes->tensors.items || !job->nodes->splits.items || !job->nodes->class_names)
+    if (!job->nodes->tensors.items || !job->nodes->splits.items)
         return GW_ENOMEM;
-    for (size_t c = 0; c < job->options->num_class_names; c++)
-        GW_TRY(gw_node_type_add_class(job->nodes, job->options->class_names[c], err));
     return GW_OK;
 }
 
@@ -290,6 +282,10 @@ static gw_status write_tensors(importing *job, gw_error *err) {
         char name[64];
         gw_named_array *tensor =
             add_named(&job->nodes->tensors, "tensor", job->options->tensors[t].name, name);
+        gw_texts classes = job->options->class_names;
+        for (size_t c = 0; c < classes.count && strcmp(tensor->name, "y") == 0; c++)
+            GW_TRY(gw_text_list_add(&tensor->categories, classes.items[c], strlen(classes.items[c]),
+                                    err));
         GW_TRY(write_by_slot(job, &job->tensors[t], name, &tensor->file, err));
     }
     return GW_OK;

@@ -115,9 +115,12 @@ gw_status gw_node_list_read(const gw_input *input, const gw_universe *universe, 
     return GW_OK;
 }
 
-gw_status gw_store_read_nodes(const gw_store *store, const gw_input *input, int64_t **nodes,
-                              int64_t *count, gw_error *err) {
-    gw_universe universe = {store->info.ids, store->nodes->count, "the store's nodes"};
+gw_status gw_store_read_nodes(const gw_store *store, const char *type, const gw_input *input,
+                              int64_t **nodes, int64_t *count, gw_error *err) {
+    size_t t;
+    GW_TRY(gw_store_node_type(store, type, &t, err));
+    gw_universe universe = {store->info.node_types[t].ids, store->manifest.node_types[t].count,
+                            "the store's nodes"};
     gw_task alone = {.threads = 1};
     collection all = {0};
     gw_input named = *input;

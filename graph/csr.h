@@ -14,7 +14,7 @@ typedef struct {
     gw_array_file neighbors; /* uint32 [edges], slots */
     gw_array_file edge_ids;  /* uint32 or uint64 [edges], rows of the input */
     bool directed;
-    int64_t cut_edges, max_degree;
+    int64_t cut_edges, max_degree, repeats, self_loops;
     int64_t degree_bins[GW_DEGREE_BINS];
 } gw_csr;
 

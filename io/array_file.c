@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/task.h"
@@ -82,6 +83,15 @@ gw_status gw_array_file_verify(const gw_array_file *file, gw_task *task, gw_erro
 size_t gw_array_writer_bytes(size_t budget) {
     /* Aligned writes of 2 MiB leave huge pages in the cache, ready to be mapped as such. */
     return budget >= 128 * GW_MIB ? GW_HUGE_PAGE : 64 * GW_KIB;
+}
+
+gw_file_name gw_array_file_fresh_name(const gw_file *directory, const char *stem) {
+    gw_file_name name;
+    unsigned number = 0;
+    do
+        snprintf(name.text, sizeof name.text, "%s%u.npy", stem, number++);
+    while (faccessat(directory->fd, name.text, F_OK, AT_SYMLINK_NOFOLLOW) == 0);
+    return name;
 }
 
 gw_status gw_array_writer_open(gw_array_writer *writer, const gw_file *directory, const char *name,

@@ -39,6 +39,14 @@ typedef struct {
 /* The memory that an open writer holds under a budget. */
 size_t gw_array_writer_bytes(size_t budget);
 
+/* Files are numbered, since names that differ only in case would collide on some file systems.
+ * This is the first of "STEM0.npy", "STEM1.npy" and so on that the directory lacks. */
+typedef struct {
+    char text[64];
+} gw_file_name;
+
+gw_file_name gw_array_file_fresh_name(const gw_file *directory, const char *stem);
+
 /* row gives the dtype and the shape past the first axis. Closing describes the file in result. */
 gw_status gw_array_writer_open(gw_array_writer *writer, const gw_file *directory, const char *name,
                                gw_array row, size_t budget, gw_array_file *result, gw_error *err);

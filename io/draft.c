@@ -1,36 +1,24 @@
 #include "io/draft.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef gw_status (*entry_fn)(const gw_file *directory, const char *name, gw_error *err);
-
-static gw_status for_each_entry(const gw_file *directory, entry_fn visit, gw_error *err) {
-    DIR *listing = opendir(directory->path);
-    if (!listing)
-        return gw_fail_errno(err, errno, directory->path, "list");
-    gw_status status = GW_OK;
-    for (const struct dirent *entry; status == GW_OK && (entry = readdir(listing));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            status = visit(directory, entry->d_name, err);
-    closedir(listing);
-    return status;
-}
-
-static gw_status remove_entry(const gw_file *directory, const char *name, gw_error *err) {
+static gw_status remove_entry(const gw_file *directory, const char *name, void *context,
+                              gw_error *err) {
+    (void)context;
     if (unlinkat(directory->fd, name, 0) != 0)
         return gw_fail_errno(err, errno, directory->path, "clear");
     return GW_OK;
 }
 
-static gw_status sync_entry(const gw_file *directory, const char *name, gw_error *err) {
+static gw_status sync_entry(const gw_file *directory, const char *name, void *context,
+                            gw_error *err) {
+    (void)context;
     GW_SCOPED(gw_file) file = {0};
     GW_TRY(gw_file_open(&file, directory, name, O_RDONLY, err));
     return gw_file_sync(&file, err);
@@ -58,18 +46,15 @@ gw_status gw_draft_begin(gw_draft *draft, const char *destination, gw_error *err
         return gw_fail_errno(err, errno, destination, "create");
     GW_TRY(gw_file_open(&draft->directory, &draft->parent, draft->draft_name,
                         O_RDONLY | O_DIRECTORY | O_NOFOLLOW, err));
-    if (flock(draft->directory.fd, LOCK_EX | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK
-                   ? gw_fail(err, GW_EEXIST, "%s: another job is writing it", destination)
-                   : gw_fail_errno(err, errno, destination, "lock");
+    GW_TRY(gw_directory_lock(&draft->directory, destination, err));
     /* The lock's last holder may just have published this very directory. */
     GW_TRY(check_absent(draft, err));
     draft->locked = true;
-    return for_each_entry(&draft->directory, remove_entry, err);
+    return gw_directory_visit(&draft->directory, remove_entry, NULL, err);
 }
 
 gw_status gw_draft_publish(gw_draft *draft, gw_error *err) {
-    GW_TRY(for_each_entry(&draft->directory, sync_entry, err));
+    GW_TRY(gw_directory_visit(&draft->directory, sync_entry, NULL, err));
     GW_TRY(gw_file_sync(&draft->directory, err));
     /* Renaming a directory replaces nothing but an empty one, so no data can be lost here. */
     if (renameat(draft->parent.fd, draft->draft_name, draft->parent.fd, draft->name) != 0)
@@ -79,7 +64,7 @@ gw_status gw_draft_publish(gw_draft *draft, gw_error *err) {
 }
 
 void gw_draft_free(gw_draft *draft) {
-    if (draft->locked && for_each_entry(&draft->directory, remove_entry, NULL) == GW_OK)
+    if (draft->locked && gw_directory_visit(&draft->directory, remove_entry, NULL, NULL) == GW_OK)
         unlinkat(draft->parent.fd, draft->draft_name, AT_REMOVEDIR);
     gw_file_free(&draft->directory);
     gw_file_free(&draft->parent);

@@ -1,10 +1,12 @@
 #include "io/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -50,17 +52,24 @@ gw_status gw_file_temporary(gw_file *file, const char *directory, gw_error *err)
     return GW_OK;
 }
 
-void gw_file_reopen_direct(gw_file *direct, const gw_file *file) {
+gw_status gw_file_reopen(gw_file *again, const gw_file *file, int flags, gw_error *err) {
     char name[64];
     snprintf(name, sizeof name, "/proc/self/fd/%d", file->fd);
-    if (gw_file_open(direct, NULL, name, O_RDWR | O_DIRECT, NULL) != GW_OK)
-        return;
-    direct->size = UINT64_MAX;
+    if (gw_file_open(again, NULL, name, flags, NULL) != GW_OK)
+        return gw_fail_errno(err, errno, file->path, "open");
     char *path = strdup(file->path);
-    if (path) {
-        free(direct->path);
-        direct->path = path;
+    if (!path) {
+        gw_file_free(again);
+        return gw_fail_errno(err, ENOMEM, file->path, "open");
     }
+    free(again->path);
+    again->path = path;
+    return GW_OK;
+}
+
+void gw_file_reopen_direct(gw_file *direct, const gw_file *file) {
+    if (gw_file_reopen(direct, file, O_RDWR | O_DIRECT, NULL) == GW_OK)
+        direct->size = UINT64_MAX;
 }
 
 void gw_file_free(gw_file *file) {
@@ -100,6 +109,50 @@ gw_status gw_file_write(const gw_file *file, uint64_t offset, const void *data, 
 
 gw_status gw_file_sync(const gw_file *file, gw_error *err) {
     return fsync(file->fd) == 0 ? GW_OK : gw_fail_errno(err, errno, file->path, "flush");
+}
+
+gw_status gw_file_replace(const gw_file *directory, const char *name, const void *data,
+                          size_t bytes, gw_error *err) {
+    char draft[NAME_MAX + 8];
+    snprintf(draft, sizeof draft, ".%s.new", name);
+    GW_SCOPED(gw_file) file = {0};
+    GW_TRY(gw_file_open(&file, directory, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, err));
+    GW_TRY(gw_file_write(&file, 0, data, bytes, err));
+    GW_TRY(gw_file_sync(&file, err));
+    if (renameat(directory->fd, draft, directory->fd, name) != 0)
+        return gw_fail_errno(err, errno, file.path, "rename");
+    return gw_file_sync(directory, err);
+}
+
+bool gw_file_is_at(const gw_file *file, const gw_file *directory, const char *name) {
+    struct stat opened, named;
+    return fstat(file->fd, &opened) == 0 &&
+           fstatat(directory ? directory->fd : AT_FDCWD, name, &named, 0) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+gw_status gw_directory_lock(const gw_file *directory, const char *what, gw_error *err) {
+    if (flock(directory->fd, LOCK_EX | LOCK_NB) == 0)
+        return GW_OK;
+    return errno == EWOULDBLOCK ? gw_fail(err, GW_EEXIST, "%s: another job is writing it", what)
+                                : gw_fail_errno(err, errno, what, "lock");
+}
+
+gw_status gw_directory_visit(const gw_file *directory, gw_entry_fn visit, void *context,
+                             gw_error *err) {
+    struct dirent **entries;
+    int count = scandirat(directory->fd, ".", &entries, NULL, versionsort);
+    if (count < 0)
+        return gw_fail_errno(err, errno, directory->path, "list");
+    gw_status status = GW_OK;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (status == GW_OK && strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+            status = visit(directory, name, context, err);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return status;
 }
 
 gw_status gw_directory_free_space(const char *directory, size_t *bytes, gw_error *err) {

@@ -36,6 +36,9 @@ gw_status gw_file_open(gw_file *file, const gw_file *directory, const char *name
 /* A file without a name: the kernel removes it however the process ends. */
 gw_status gw_file_temporary(gw_file *file, const char *directory, gw_error *err);
 
+/* Opens the same file again, even if it has lost its name. */
+gw_status gw_file_reopen(gw_file *again, const gw_file *file, int flags, gw_error *err);
+
 /* The same file with O_DIRECT, or nothing where that is refused. Every read must come back whole.
  */
 void gw_file_reopen_direct(gw_file *direct, const gw_file *file);
@@ -49,5 +52,22 @@ gw_status gw_file_write(const gw_file *file, uint64_t offset, const void *data, 
                         gw_error *err);
 
 gw_status gw_file_sync(const gw_file *file, gw_error *err);
+
+/* Gives name these contents in one durable step. The caller keeps other writers away. */
+gw_status gw_file_replace(const gw_file *directory, const char *name, const void *data,
+                          size_t bytes, gw_error *err);
+
+/* Whether name, inside directory if that is given, still leads to the open file. */
+bool gw_file_is_at(const gw_file *file, const gw_file *directory, const char *name);
+
+/* Takes the writer's lock on a directory, or fails naming what another job is writing. */
+gw_status gw_directory_lock(const gw_file *directory, const char *what, gw_error *err);
+
+typedef gw_status (*gw_entry_fn)(const gw_file *directory, const char *name, void *context,
+                                 gw_error *err);
+
+/* Visits the entries in the natural order of their names: 9 comes before 10. */
+gw_status gw_directory_visit(const gw_file *directory, gw_entry_fn visit, void *context,
+                             gw_error *err);
 
 gw_status gw_directory_free_space(const char *directory, size_t *bytes, gw_error *err);

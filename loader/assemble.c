@@ -2,6 +2,7 @@
 
 #include "base/vectors.h"
 #include "features/gather.h"
+#include "features/packed.h"
 
 /* ---- A packed job: the subgraph's parts, then for each row its place and its swept columns ----
  */
@@ -17,26 +18,9 @@ size_t gw_job_packed_row_bytes(const gw_table *table) {
     return sizeof(uint32_t) + gw_table_swept_width(table);
 }
 
-static gw_status pack_rows(gw_rider *rider, const gw_delivery *delivery, gw_error *err) {
-    gw_stream *stream = rider->context;
-    const gw_table *table = delivery->table;
-    for (size_t i = 0; i < delivery->count; i++) {
-        uint32_t place = (uint32_t)gw_rider_place(rider, delivery->keys[i]);
-        GW_TRY(gw_stream_write(stream, &place, sizeof place, err));
-        for (size_t c = 0; c < table->count; c++) {
-            size_t width = table->columns[c].width;
-            if (table->columns[c].resident)
-                continue;
-            gw_prefetch_row(delivery->rows[c][gw_min(i + 4, delivery->count - 1)], width);
-            GW_TRY(gw_stream_write(stream, delivery->rows[c][i], width, err));
-        }
-    }
-    return GW_OK;
-}
-
 gw_status gw_job_pack(gw_job *job, gw_spool *spool, gw_error *err) {
     job->stream = (gw_stream){.spool = spool};
-    job->rider.deliver = pack_rows;
+    job->rider.deliver = gw_rider_pack;
     job->rider.context = &job->stream;
     for (int number = 0; number < GW_SUBGRAPH_PARTS; number++) {
         gw_subgraph_part part = gw_subgraph_part_at(&job->subgraph, number);
@@ -57,30 +41,17 @@ static gw_status unpack_subgraph(gw_assembler *assembler, gw_job *job, gw_error 
     return GW_OK;
 }
 
-static gw_status unpack_rows(gw_assembler *assembler, gw_job *job, char *const *arrays,
-                             gw_error *err) {
-    const gw_table *table = &assembler->recipe->nodes;
-    for (size_t i = 0; i < job->rider.count; i++) {
-        uint32_t place;
-        GW_TRY(gw_stream_read(&job->stream, &place, sizeof place, &assembler->intake, err));
-        for (size_t c = 0; c < table->count; c++) {
-            size_t width = table->columns[c].width;
-            if (!table->columns[c].resident)
-                GW_TRY(gw_stream_read(&job->stream, arrays[c] + place * width, width,
-                                      &assembler->intake, err));
-        }
-    }
-    gw_stream_free(&job->stream);
-    return GW_OK;
-}
-
 /* ---- Filling a batch ---- */
 
 static gw_status fill_swept_rows(gw_assembler *assembler, gw_job *job, const gw_subgraph *subgraph,
                                  char *const *arrays, gw_error *err) {
     const gw_table *table = &assembler->recipe->nodes;
-    if (job->stream.spool)
-        return unpack_rows(assembler, job, arrays, err);
+    if (job->stream.spool) {
+        GW_TRY(
+            gw_rows_unpack(&job->stream, &assembler->intake, table, job->rider.count, arrays, err));
+        gw_stream_free(&job->stream);
+        return GW_OK;
+    }
     if (gw_table_swept_width(table) == 0)
         return GW_OK;
     GW_TRY(gw_hot_rows_list_misses(assembler->hot, subgraph->slots.data, subgraph->shape.nodes,
@@ -112,7 +83,8 @@ static gw_status fill_nodes(gw_assembler *assembler, gw_job *job, const gw_subgr
     uint32_t most = gw_largest(indices, count);
     if (count > 0 && most >= recipe->nodes.rows)
         return gw_fail(err, GW_EFORMAT, "%s: is damaged: it names node %u of %" PRIu64,
-                       recipe->store->nodes->indices.file.path, most, recipe->nodes.rows);
+                       recipe->store->manifest.node_types->indices.file.path, most,
+                       recipe->nodes.rows);
     gw_gather_resident(&recipe->borrowed, indices, count, arrays + recipe->nodes.count);
     gw_widen(indices, count, batch->n_id);
     return GW_OK;

@@ -16,7 +16,7 @@ static sizes upper_bound(const gw_recipe *recipe, size_t seeds) {
     sizes bound = {.nodes = (double)seeds};
     double frontier = bound.nodes;
     for (int hop = 0; hop < recipe->hops; hop++) {
-        double fanout = (double)recipe->fanouts[hop], degree = (double)info->max_degree;
+        double fanout = (double)recipe->fanouts[hop], degree = (double)info->edge_types->max_degree;
         bool repeats = recipe->replace && fanout >= 0;
         double each = fanout < 0 ? degree : repeats ? fanout : fmin(fanout, degree);
         double edges = frontier * each;

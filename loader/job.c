@@ -34,7 +34,7 @@ static gw_status find_ranges(void *context, size_t item, int thread, gw_error *e
     gw_job *job = group->jobs[item];
     gw_hop *hop = &job->hop;
     int number = job->subgraph.shape.hops;
-    hop->csr = recipe->store->csr;
+    hop->csr = &recipe->store->manifest.edge_types->csr;
     hop->num_sources = recipe->nodes.rows;
     hop->fanout = recipe->fanouts[number];
     hop->replace = recipe->replace;

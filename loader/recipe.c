@@ -52,32 +52,36 @@ static gw_status check_options(const gw_sample_options *options, gw_error *err) 
 gw_status gw_recipe_init(gw_recipe *recipe, gw_store *store, const gw_sample_options *options,
                          gw_error *err) {
     GW_TRY(check_options(options, err));
-    const gw_node_type *type = store->nodes;
+    if (store->info.num_node_types > 1 || store->info.num_edge_types > 1)
+        return gw_fail(err, GW_EINVAL, "%s: has several types, and only plain graphs are sampled",
+                       store->info.path);
+    const gw_node_type *type = store->manifest.node_types;
     *recipe = (gw_recipe){.store = store,
                           .hops = options->num_hops,
                           .replace = options->replace,
                           .resample = options->resample,
                           .random = gw_random_seed(options->seed),
                           .allocator = options->allocator,
-                          .ranges = gw_store_ranges(store),
-                          .edges.rows = gw_csr_edges(store->csr),
+                          .ranges = gw_csr_ranges(&store->manifest.edge_types->csr),
+                          .edges.rows = gw_csr_edges(&store->manifest.edge_types->csr),
                           .nodes.rows = type->count,
                           .has_indices = gw_present(&type->indices),
                           .has_ids = gw_present(&type->ids)};
     for (int hop = 0; hop < recipe->hops; hop++)
         recipe->fanouts[hop] = options->fanouts[hop];
-    add_column(&recipe->edges, &store->csr->neighbors);
+    add_column(&recipe->edges, &store->manifest.edge_types->csr.neighbors);
     if (options->edge_ids)
-        add_column(&recipe->edges, &store->csr->edge_ids);
+        add_column(&recipe->edges, &store->manifest.edge_types->csr.edge_ids);
     if (recipe->has_indices)
         add_column(&recipe->nodes, &type->indices);
     if (recipe->has_ids)
         add_column(&recipe->nodes, recipe->has_indices ? &type->slot_ids : &type->ids);
     for (size_t t = 0; t < options->num_tensors; t++) {
-        const gw_array_file *file;
-        GW_TRY(gw_store_find_tensor(store, options->tensors[t], &file, err));
-        GW_TRY(add_kind(recipe, options->tensors[t], file->array, err));
-        add_column(&recipe->nodes, file);
+        gw_found found;
+        GW_TRY(
+            gw_manifest_find(&store->manifest, GW_NODE_TENSOR, options->tensors[t], &found, err));
+        GW_TRY(add_kind(recipe, options->tensors[t], gw_tensor_rows(found.item), err));
+        recipe->nodes.columns[recipe->nodes.count++] = gw_tensor_column(found.item);
     }
     for (size_t t = 0; t < options->num_borrowed; t++)
         GW_TRY(add_borrowed(recipe, &options->borrowed[t], err));

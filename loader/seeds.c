@@ -8,7 +8,7 @@ enum { DEFAULT_BATCH_SIZE = 1024 };
 #define SHUFFLE_BRANCH ((uint64_t)1 << 62)
 
 static gw_status list_all_nodes(const gw_store *store, uint32_t *slots, gw_error *err) {
-    const gw_node_type *type = store->nodes;
+    const gw_node_type *type = store->manifest.node_types;
     for (size_t node = 0; node < type->count; node++)
         slots[node] = (uint32_t)node;
     if (!gw_present(&type->slots))
@@ -32,7 +32,7 @@ gw_status gw_seeds_init(gw_seeds *seeds, const gw_store *store, const gw_loader_
     if (options->split && options->seeds)
         return gw_fail(err, GW_EINVAL, "give a split or seeds, not both");
     const int64_t *nodes = options->seeds;
-    size_t count = nodes ? options->num_seeds : store->nodes->count;
+    size_t count = nodes ? options->num_seeds : store->manifest.node_types->count;
     if (options->split) {
         const gw_split *split;
         GW_TRY(gw_store_split(store, options->split, &split, err));
@@ -52,7 +52,8 @@ gw_status gw_seeds_init(gw_seeds *seeds, const gw_store *store, const gw_loader_
                         .shuffle = options->shuffle,
                         .epoch = -1};
     GW_TRY(gw_buffer_reserve(&seeds->slots, count, sizeof(uint32_t), err));
-    return nodes ? gw_store_slots(store, nodes, count, seeds->slots.data, err)
+    return nodes ? gw_store_slots(store, store->manifest.node_types, nodes, count,
+                                  seeds->slots.data, err)
                  : list_all_nodes(store, seeds->slots.data, err);
 }
 
@@ -111,7 +112,8 @@ gw_status gw_seeds_shuffle(gw_seeds *seeds, const gw_recipe *recipe, int64_t epo
         GW_TRY(gw_buffer_reserve(&seeds->order, seeds->count, sizeof(uint32_t), err));
         permute(&random, seeds->order.data, seeds->count);
         if (seeds->shuffle == GW_SHUFFLE_COMMUNITY)
-            GW_TRY(group_by_part(seeds, &recipe->store->nodes->bounds.array, &random, err));
+            GW_TRY(group_by_part(seeds, &recipe->store->manifest.node_types->bounds.array, &random,
+                                 err));
     }
     seeds->epoch = epoch;
     return GW_OK;

@@ -50,7 +50,8 @@ gw_status gw_store_sample(gw_store *store, const int64_t *seeds, size_t count,
     GW_TRY(gw_recipe_init(&single.recipe, store, options, err));
     GW_TRY(gw_single_open(&single, err));
     GW_TRY(gw_job_start(&single.job, &single.recipe, 0, 0, count, err));
-    GW_TRY(gw_store_slots(store, seeds, count, single.job.subgraph.slots.data, err));
+    GW_TRY(gw_store_slots(store, store->manifest.node_types, seeds, count,
+                          single.job.subgraph.slots.data, err));
     GW_TRY(gw_single_sample(&single, err));
     choose_allocator(&single.recipe, &single.job.subgraph.shape);
     GW_SCOPED(gw_assembler) assembler = {&single.recipe, .sweep = single.sweep};

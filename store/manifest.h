@@ -1,47 +1,68 @@
 /* manifest.json: what a store holds. docs/format.md is its specification. */
 #pragma once
 
+#include "features/table.h"
 #include "graph/csr.h"
 
-enum { GW_FORMAT_VERSION = 1 };
+enum { GW_FORMAT_VERSION = 1, GW_MAX_NAMED = 4096 /* tensors, or splits, of one type */ };
 
 typedef char gw_name[GW_MAX_NAME + 1];
 
+/* Owned strings. Starts as {0}. */
 typedef struct {
-    gw_name name;
-    gw_array_file file;
-    int64_t without_in_edges; /* of a split */
-} gw_named_array;
+    char **items;
+    size_t count;
+} gw_text_list;
+
+typedef struct gw_named_array gw_named_array;
 
 typedef struct {
     gw_named_array *items;
     size_t count;
 } gw_named_arrays;
 
-typedef struct {
+/* A tensor or a split. */
+struct gw_named_array {
     gw_name name;
-    uint64_t count;
-    gw_array_file slots;     /* uint32 by index; absent, like the next, in the input's order */
-    gw_array_file indices;   /* uint32 by slot */
-    gw_array_file bounds;    /* uint32 [parts + 1] */
-    gw_array_file ids;       /* int64 by index; absent if they are the indices */
-    gw_array_file slot_ids;  /* the same by slot; absent if ids or slots is */
-    gw_named_arrays tensors; /* rows by slot */
-    gw_named_arrays splits;  /* int64 indices */
-    char **class_names;
-    size_t num_class_names;
-} gw_node_type;
+    gw_array_file file;
+    gw_text_list columns, categories; /* of a tensor */
+    atomic_bool written;              /* this process has opened the tensor for writing */
+    int64_t without_in_edges;         /* of a node split */
+    gw_named_arrays tensors;          /* of an edge split */
+};
 
 typedef struct {
     gw_name name;
+    uint64_t count;
+    int64_t isolated;
+    gw_array_file slots;     /* uint32 by index; absent, like the next, in the input's order */
+    gw_array_file indices;   /* uint32 by slot */
+    gw_array_file bounds;    /* uint32 [parts + 1] */
+    gw_array_file ids;       /* int64 by index; absent if they are the indices, or strings */
+    gw_array_file slot_ids;  /* the same by slot; absent if ids or slots is */
+    gw_array_file id_starts; /* uint64 by index: where each string id starts in id_text */
+    gw_array_file id_text;   /* uint8: the strings, each ending in a zero */
+    gw_named_arrays tensors; /* rows by slot */
+    gw_named_arrays splits;  /* int64 indices */
+} gw_node_type;
+
+typedef struct {
+    gw_name name;               /* the relation */
     size_t source, destination; /* node types */
     gw_csr csr;
     gw_named_arrays tensors; /* rows in the order of the CSR */
+    gw_named_arrays splits;  /* int64 [count][2] indices */
+    /* The same with the edges that the splits hold out; absent if there are none. A store that is
+     * opened to show them swaps these with csr and tensors. */
+    gw_csr whole_csr;
+    gw_named_arrays whole_tensors;
 } gw_edge_type;
 
 /* Starts as {0}. */
 typedef struct {
     int version;
+    gw_file file;     /* that it was read from */
+    const char *path; /* of the store, for messages; borrowed */
     gw_node_type *node_types;
     gw_edge_type *edge_types;
     size_t num_node_types, num_edge_types;
@@ -54,9 +75,24 @@ static inline bool gw_present(const gw_array_file *file) {
 /* Whether a tensor, split or type may be called this. */
 bool gw_name_is_valid(const char *name);
 
-/* Appends a copy to class_names, which must have room for it. */
-gw_status gw_node_type_add_class(gw_node_type *type, const char *name, gw_error *err);
+/* Appends a copy of length bytes, which must be UTF-8. */
+gw_status gw_text_list_add(gw_text_list *list, const char *text, size_t length, gw_error *err);
+void gw_text_list_free(gw_text_list *list);
 
+/* NULL if there is none. */
+gw_named_array *gw_named_find(gw_named_arrays arrays, const char *name);
+
+/* Gives an empty entry of that name, in place of any other. This may move the list's entries. */
+gw_status gw_named_put(gw_named_arrays *arrays, const char *name, gw_named_array **out,
+                       gw_error *err);
+void gw_named_remove(gw_named_arrays *arrays, gw_named_array *item);
+void gw_named_arrays_free(gw_named_arrays *arrays);
+
+/* A tensor's dtype and shape as its rows are handed out, and the column that hands them out. */
+gw_array gw_tensor_rows(const gw_named_array *tensor);
+gw_column gw_tensor_column(const gw_named_array *tensor);
+
+/* Replaces the directory's manifest in one step, once its files are on disk. */
 gw_status gw_manifest_write(const gw_manifest *manifest, const gw_file *directory, gw_error *err);
 
 /* Checks the manifest against itself, and opens none of its arrays. */
@@ -65,6 +101,9 @@ gw_status gw_manifest_read(gw_manifest *manifest, const gw_file *directory, gw_e
 typedef gw_status (*gw_array_visitor)(gw_array_file *file, void *context, gw_error *err);
 gw_status gw_manifest_visit(const gw_manifest *manifest, gw_array_visitor visit, void *context,
                             gw_error *err);
+
+/* Maps the arrays. */
+gw_status gw_manifest_open_arrays(gw_manifest *manifest, const gw_file *directory, gw_error *err);
 
 /* Closes the arrays too. */
 void gw_manifest_free(gw_manifest *manifest);

@@ -79,7 +79,7 @@ static gw_status read_array_if(bool present, reading at, const json_t *parent, c
 static gw_status start_list(reading at, const json_t *object, const char *key, size_t item_bytes,
                             void *items, size_t *count) {
     const json_t *list = json_object_get(object, key);
-    if (!json_is_array(list))
+    if (json_array_size(list) < 1 || json_array_size(list) > GW_MAX_TYPES)
         return malformed(at, key);
     void *block = gw_new(json_array_size(list), item_bytes, at.err);
     if (!block)
@@ -93,25 +93,39 @@ static const json_t *element(const json_t *object, const char *key, size_t i) {
     return json_array_get(json_object_get(object, key), i);
 }
 
-static gw_status read_named(reading at, const json_t *object, const char *key, unsigned dtypes,
-                            uint64_t rows, gw_named_arrays *arrays) {
-    GW_TRY(start_list(at, object, key, sizeof *arrays->items, &arrays->items, &arrays->count));
-    for (size_t i = 0; i < arrays->count; i++) {
-        const json_t *entry = element(object, key, i);
-        gw_named_array *item = &arrays->items[i];
-        GW_TRY(read_name(at, entry, "name", item->name, sizeof item->name));
-        GW_TRY(read_array(at, entry, "array", dtypes, rows, &item->file));
-        item->without_in_edges = json_integer_value(json_object_get(entry, "without_in_edges"));
+/* Counts, names and lists that are absent are zero or empty. */
+static int64_t count_under(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+static size_t length_under(const json_t *object, const char *key) {
+    return json_array_size(json_object_get(object, key));
+}
+
+static gw_status read_texts(reading at, const json_t *object, const char *key, gw_text_list *list) {
+    for (size_t i = 0; i < length_under(object, key); i++) {
+        const char *text = json_string_value(element(object, key, i));
+        GW_TRY(text ? gw_text_list_add(list, text, strlen(text), at.err) : malformed(at, key));
     }
     return GW_OK;
 }
 
-static gw_status read_class_names(reading at, const json_t *object, gw_node_type *type) {
-    size_t count = 0;
-    GW_TRY(start_list(at, object, "class_names", sizeof(char *), &type->class_names, &count));
-    for (size_t i = 0; i < count; i++) {
-        const char *name = json_string_value(element(object, "class_names", i));
-        GW_TRY(name ? gw_node_type_add_class(type, name, at.err) : malformed(at, "class_names"));
+static gw_status read_named(reading at, const json_t *object, const char *key, unsigned dtypes,
+                            uint64_t rows, gw_named_arrays *arrays) {
+    if (length_under(object, key) > GW_MAX_NAMED)
+        return malformed(at, key);
+    for (size_t i = 0; i < length_under(object, key); i++) {
+        const json_t *entry = element(object, key, i);
+        gw_named_array *item;
+        gw_name name;
+        GW_TRY(read_name(at, entry, "name", name, sizeof name));
+        GW_TRY(gw_named_find(*arrays, name) ? malformed(at, key)
+                                            : gw_named_put(arrays, name, &item, at.err));
+        item = &arrays->items[i];
+        GW_TRY(read_array(at, entry, "array", dtypes, rows, &item->file));
+        GW_TRY(read_texts(at, entry, "columns", &item->columns));
+        GW_TRY(read_texts(at, entry, "categories", &item->categories));
+        item->without_in_edges = count_under(entry, "without_in_edges");
     }
     return GW_OK;
 }
@@ -131,31 +145,58 @@ static gw_status read_node_type(reading at, const json_t *object, gw_node_type *
     GW_TRY(read_array(at, object, "bounds", ONLY(GW_U32), ANY_ROWS, &type->bounds));
     if (type->bounds.array.shape[0] < 2)
         return malformed(at, "bounds");
-    GW_TRY(read_class_names(at, object, type));
+    bool strings = json_is_object(json_object_get(object, "id_text"));
+    GW_TRY(read_array_if(strings, at, object, "id_starts", ONLY(GW_U64), rows, &type->id_starts));
+    GW_TRY(read_array_if(strings, at, object, "id_text", ONLY(GW_U8), ANY_ROWS, &type->id_text));
+    type->isolated = count_under(object, "isolated");
     GW_TRY(read_named(at, object, "tensors", TENSOR, rows, &type->tensors));
     return read_named(at, object, "splits", ONLY(GW_I64), ANY_ROWS, &type->splits);
 }
 
-static gw_status read_edge_type(reading at, const json_t *object, const gw_manifest *manifest,
-                                gw_edge_type *type) {
-    int64_t source, destination, count, last_type = (int64_t)manifest->num_node_types - 1;
-    gw_csr *csr = &type->csr;
+static gw_status read_edges(reading at, const json_t *object, uint64_t rows, gw_csr *csr,
+                            gw_named_arrays *tensors) {
+    int64_t count;
     int bins;
-    GW_TRY(read_name(at, object, "name", type->name, sizeof type->name));
-    GW_TRY(read_number(at, object, "source", last_type, &source));
-    GW_TRY(read_number(at, object, "destination", last_type, &destination));
     GW_TRY(read_number(at, object, "count", INT64_MAX, &count));
     GW_TRY(read_number(at, object, "cut_edges", count, &csr->cut_edges));
     GW_TRY(read_number(at, object, "max_degree", count, &csr->max_degree));
     GW_TRY(read_numbers(at, object, "degree_bins", GW_DEGREE_BINS, csr->degree_bins, &bins));
-    type->source = (size_t)source;
-    type->destination = (size_t)destination;
     csr->directed = !json_is_false(json_object_get(object, "directed"));
-    uint64_t rows = manifest->node_types[destination].count, edges = (uint64_t)count;
+    csr->repeats = count_under(object, "repeats");
+    csr->self_loops = count_under(object, "self_loops");
+    uint64_t edges = (uint64_t)count;
     GW_TRY(read_array(at, object, "offsets", ONLY(GW_U64), rows + 1, &csr->offsets));
     GW_TRY(read_array(at, object, "neighbors", ONLY(GW_U32), edges, &csr->neighbors));
     GW_TRY(read_array(at, object, "edge_ids", ONLY(GW_U32) | ONLY(GW_U64), edges, &csr->edge_ids));
-    return read_named(at, object, "tensors", TENSOR, edges, &type->tensors);
+    return read_named(at, object, "tensors", TENSOR, edges, tensors);
+}
+
+static gw_status read_edge_splits(reading at, const json_t *object, gw_named_arrays *splits) {
+    GW_TRY(read_named(at, object, "splits", TENSOR, ANY_ROWS, splits));
+    for (size_t i = 0; i < splits->count; i++) {
+        const gw_array *pairs = &splits->items[i].file.array;
+        if (pairs->dtype != GW_I64 || pairs->ndim != 2 || pairs->shape[1] != 2)
+            return malformed(at, "splits");
+        GW_TRY(read_named(at, element(object, "splits", i), "tensors", TENSOR,
+                          (uint64_t)pairs->shape[0], &splits->items[i].tensors));
+    }
+    return GW_OK;
+}
+
+static gw_status read_edge_type(reading at, const json_t *object, const gw_manifest *manifest,
+                                gw_edge_type *type) {
+    int64_t source, destination, last_type = (int64_t)manifest->num_node_types - 1;
+    GW_TRY(read_name(at, object, "name", type->name, sizeof type->name));
+    GW_TRY(read_number(at, object, "source", last_type, &source));
+    GW_TRY(read_number(at, object, "destination", last_type, &destination));
+    type->source = (size_t)source;
+    type->destination = (size_t)destination;
+    uint64_t rows = manifest->node_types[destination].count;
+    GW_TRY(read_edges(at, object, rows, &type->csr, &type->tensors));
+    const json_t *whole = json_object_get(object, "whole");
+    if (json_is_object(whole))
+        GW_TRY(read_edges(at, whole, rows, &type->whole_csr, &type->whole_tensors));
+    return read_edge_splits(at, object, &type->splits);
 }
 
 static gw_status read_types(reading at, const json_t *root, gw_manifest *manifest) {
@@ -179,23 +220,24 @@ static bool is_sealed(const char *text, size_t length) {
 }
 
 gw_status gw_manifest_read(gw_manifest *manifest, const gw_file *directory, gw_error *err) {
-    GW_SCOPED(gw_file) file = {0};
+    gw_file *file = &manifest->file;
+    manifest->path = directory->path;
     GW_SCOPED(gw_buffer) text = {0};
-    gw_status status = gw_file_open(&file, directory, GW_MANIFEST_FILE, O_RDONLY, err);
+    gw_status status = gw_file_open(file, directory, GW_MANIFEST_FILE, O_RDONLY, err);
     if (status == GW_ENOENT)
         return gw_fail(err, GW_EFORMAT, "%s: is not a store: it has no %s", directory->path,
                        GW_MANIFEST_FILE);
     GW_TRY(status);
-    if (file.size > GW_MAX_MANIFEST_BYTES)
-        return gw_fail(err, GW_EFORMAT, "%s: is larger than the limit of %s", file.path,
+    if (file->size > GW_MAX_MANIFEST_BYTES)
+        return gw_fail(err, GW_EFORMAT, "%s: is larger than the limit of %s", file->path,
                        gw_format_size(GW_MAX_MANIFEST_BYTES).text);
-    GW_TRY(gw_buffer_reserve(&text, file.size, 1, err));
-    GW_TRY(gw_file_read(&file, 0, text.data, file.size, err));
+    GW_TRY(gw_buffer_reserve(&text, file->size, 1, err));
+    GW_TRY(gw_file_read(file, 0, text.data, file->size, err));
     json_error_t syntax;
-    json_auto_t *root = json_loadb(text.data, file.size, 0, &syntax);
+    json_auto_t *root = json_loadb(text.data, file->size, 0, &syntax);
     if (!root)
-        return gw_fail(err, GW_EFORMAT, "%s:%d: %s", file.path, syntax.line, syntax.text);
-    reading at = {file.path, err};
+        return gw_fail(err, GW_EFORMAT, "%s:%d: %s", file->path, syntax.line, syntax.text);
+    reading at = {file->path, err};
     const char *format = json_string_value(json_object_get(root, "format"));
     if (!format || strcmp(format, "graphwell") != 0)
         return malformed(at, "format");
@@ -204,9 +246,9 @@ gw_status gw_manifest_read(gw_manifest *manifest, const gw_file *directory, gw_e
     if (version > GW_FORMAT_VERSION)
         return gw_fail(err, GW_EVERSION,
                        "%s: has format version %" PRId64 ", and Graphwell %s reads up to %d",
-                       file.path, version, GW_VERSION, GW_FORMAT_VERSION);
-    if (!is_sealed(text.data, file.size))
-        return gw_fail(err, GW_EFORMAT, "%s: is damaged: its checksum does not match", file.path);
+                       file->path, version, GW_VERSION, GW_FORMAT_VERSION);
+    if (!is_sealed(text.data, file->size))
+        return gw_fail(err, GW_EFORMAT, "%s: is damaged: its checksum does not match", file->path);
     manifest->version = (int)version;
     return read_types(at, root, manifest);
 }

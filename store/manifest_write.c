@@ -29,41 +29,74 @@ static json_t *pack_array(const gw_array_file *file) {
                      "shape", pack_numbers(file->array.shape, file->array.ndim), "xxh3", checksum);
 }
 
-static json_t *pack_named(gw_named_arrays arrays, bool splits) {
+/* Adds a member, unless it is zero or empty. */
+static json_t *with(json_t *object, const char *key, json_t *value) {
+    if (json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0) ||
+        (json_is_integer(value) && json_integer_value(value) == 0)) {
+        json_decref(value);
+    } else if (json_object_set_new(object, key, value) != 0) {
+        json_decref(object);
+        return NULL;
+    }
+    return object;
+}
+
+static json_t *pack_texts(gw_text_list texts) {
     json_t *list = json_array();
-    for (size_t i = 0; i < arrays.count; i++) {
-        const gw_named_array *item = &arrays.items[i];
-        list = append(list, json_pack(splits ? "{ss so sI}" : "{ss so}", "name", item->name,
-                                      "array", pack_array(&item->file), "without_in_edges",
-                                      (json_int_t)item->without_in_edges));
+    for (size_t i = 0; i < texts.count; i++)
+        list = append(list, json_string(texts.items[i]));
+    return list;
+}
+
+static json_t *pack_named(gw_named_arrays arrays) {
+    json_t *list = json_array();
+    for (const gw_named_array *item = arrays.items; item < arrays.items + arrays.count; item++) {
+        json_t *entry = json_pack("{ss so}", "name", item->name, "array", pack_array(&item->file));
+        entry = with(entry, "columns", pack_texts(item->columns));
+        entry = with(entry, "categories", pack_texts(item->categories));
+        entry = with(entry, "without_in_edges", json_integer(item->without_in_edges));
+        list = append(list, with(entry, "tensors", pack_named(item->tensors)));
     }
     return list;
 }
 
 static json_t *pack_node_type(const gw_node_type *type) {
-    json_t *class_names = json_array();
-    for (size_t i = 0; i < type->num_class_names; i++)
-        class_names = append(class_names, json_string(type->class_names[i]));
-    return json_pack("{ss sI so so so so so so so so}", "name", type->name, "count",
-                     (json_int_t)type->count, "slots", pack_array(&type->slots), "indices",
-                     pack_array(&type->indices), "bounds", pack_array(&type->bounds), "ids",
-                     pack_array(&type->ids), "slot_ids", pack_array(&type->slot_ids), "tensors",
-                     pack_named(type->tensors, false), "splits", pack_named(type->splits, true),
-                     "class_names", class_names);
+    json_t *entry =
+        json_pack("{ss sI so so so so so so so}", "name", type->name, "count",
+                  (json_int_t)type->count, "slots", pack_array(&type->slots), "indices",
+                  pack_array(&type->indices), "bounds", pack_array(&type->bounds), "ids",
+                  pack_array(&type->ids), "slot_ids", pack_array(&type->slot_ids), "tensors",
+                  pack_named(type->tensors), "splits", pack_named(type->splits));
+    entry = with(entry, "id_starts", pack_array(&type->id_starts));
+    entry = with(entry, "id_text", pack_array(&type->id_text));
+    return with(entry, "isolated", json_integer(type->isolated));
 }
 
-static json_t *pack_edge_type(const gw_edge_type *type) {
-    const gw_csr *csr = &type->csr;
+static json_t *pack_edges(const gw_csr *csr, gw_named_arrays tensors) {
+    if (!gw_present(&csr->offsets))
+        return json_null();
     int bins = GW_DEGREE_BINS;
     while (bins > 0 && csr->degree_bins[bins - 1] == 0)
         bins--;
-    return json_pack(
-        "{ss si si sI sb sI sI so so so so so}", "name", type->name, "source", (int)type->source,
-        "destination", (int)type->destination, "count", (json_int_t)gw_csr_edges(csr), "directed",
-        csr->directed, "cut_edges", (json_int_t)csr->cut_edges, "max_degree",
-        (json_int_t)csr->max_degree, "degree_bins", pack_numbers(csr->degree_bins, bins), "offsets",
-        pack_array(&csr->offsets), "neighbors", pack_array(&csr->neighbors), "edge_ids",
-        pack_array(&csr->edge_ids), "tensors", pack_named(type->tensors, false));
+    json_t *entry =
+        json_pack("{sI sb sI sI so so so so so}", "count", (json_int_t)gw_csr_edges(csr),
+                  "directed", csr->directed, "cut_edges", (json_int_t)csr->cut_edges, "max_degree",
+                  (json_int_t)csr->max_degree, "degree_bins", pack_numbers(csr->degree_bins, bins),
+                  "offsets", pack_array(&csr->offsets), "neighbors", pack_array(&csr->neighbors),
+                  "edge_ids", pack_array(&csr->edge_ids), "tensors", pack_named(tensors));
+    entry = with(entry, "repeats", json_integer(csr->repeats));
+    return with(entry, "self_loops", json_integer(csr->self_loops));
+}
+
+static json_t *pack_edge_type(const gw_edge_type *type) {
+    json_t *entry = json_pack("{ss si si}", "name", type->name, "source", (int)type->source,
+                              "destination", (int)type->destination);
+    if (json_object_update_new(entry, pack_edges(&type->csr, type->tensors)) != 0) {
+        json_decref(entry);
+        return NULL;
+    }
+    entry = with(entry, "splits", pack_named(type->splits));
+    return with(entry, "whole", pack_edges(&type->whole_csr, type->whole_tensors));
 }
 
 static gw_status write_sealed(const json_t *root, const gw_file *directory, gw_error *err) {
@@ -78,12 +111,18 @@ static gw_status write_sealed(const json_t *root, const gw_file *directory, gw_e
     length -= sizeof "\n}" - 1;
     length += (size_t)sprintf((char *)text.data + length, GW_MANIFEST_SEAL,
                               XXH3_64bits(text.data, length));
+    return gw_file_replace(directory, GW_MANIFEST_FILE, text.data, length, err);
+}
+
+static gw_status sync_array(gw_array_file *array, void *directory, gw_error *err) {
     GW_SCOPED(gw_file) file = {0};
-    GW_TRY(gw_file_open(&file, directory, GW_MANIFEST_FILE, O_WRONLY | O_CREAT | O_EXCL, err));
-    return gw_file_write(&file, 0, text.data, length, err);
+    GW_TRY(gw_file_open(&file, directory, array->name, O_RDONLY, err));
+    return gw_file_sync(&file, err);
 }
 
 gw_status gw_manifest_write(const gw_manifest *manifest, const gw_file *directory, gw_error *err) {
+    GW_TRY(gw_manifest_visit(manifest, sync_array, (void *)directory, err));
+    GW_TRY(gw_file_sync(directory, err));
     json_t *node_types = json_array(), *edge_types = json_array();
     for (size_t t = 0; t < manifest->num_node_types; t++)
         node_types = append(node_types, pack_node_type(&manifest->node_types[t]));

@@ -9,50 +9,6 @@
 #include "base/machine.h"
 #include "io/reader.h"
 
-static gw_status open_array(gw_array_file *file, void *context, gw_error *err) {
-    gw_store *store = context;
-    GW_TRY(gw_array_file_open(file, &store->directory, err));
-    store->info.total_bytes += file->file.size;
-    return GW_OK;
-}
-
-static gw_status describe(gw_store *store, gw_error *err) {
-    const gw_node_type *nodes = store->nodes;
-    const gw_csr *csr = store->csr;
-    gw_store_info *info = &store->info;
-    gw_tensor *tensors = gw_new(nodes->tensors.count, sizeof *tensors, err);
-    gw_split *splits = gw_new(nodes->splits.count, sizeof *splits, err);
-    info->tensors = tensors;
-    info->splits = splits;
-    if (!tensors || !splits)
-        return GW_ENOMEM;
-    for (; info->num_tensors < nodes->tensors.count; tensors++) {
-        const gw_named_array *item = &nodes->tensors.items[info->num_tensors++];
-        *tensors = (gw_tensor){item->name, item->file.array};
-        tensors->array.data = NULL;
-    }
-    for (; info->num_splits < nodes->splits.count; splits++) {
-        const gw_named_array *item = &nodes->splits.items[info->num_splits++];
-        *splits = (gw_split){item->name, item->file.array.data, item->file.array.shape[0],
-                             item->without_in_edges};
-    }
-    info->path = store->directory.path;
-    info->format_version = store->manifest.version;
-    info->num_nodes = (int64_t)nodes->count;
-    info->num_edges = (int64_t)gw_csr_edges(csr);
-    info->directed = csr->directed;
-    info->order = gw_present(&nodes->slots) ? GW_ORDER_METIS : GW_ORDER_INPUT;
-    info->parts = nodes->bounds.array.shape[0] - 1;
-    info->cut_edges = csr->cut_edges;
-    info->max_degree = csr->max_degree;
-    memcpy(info->degree_bins, csr->degree_bins, sizeof info->degree_bins);
-    info->ids = nodes->ids.array.data;
-    info->class_names = (const char *const *)nodes->class_names;
-    info->num_class_names = nodes->num_class_names;
-    info->topology_bytes = csr->offsets.file.size + csr->neighbors.file.size;
-    return GW_OK;
-}
-
 static gw_status accept_scratch(gw_store *store, const gw_store_options *options, gw_error *err) {
     GW_SCOPED(gw_file) trial = {0};
     size_t free_bytes;
@@ -67,6 +23,34 @@ static gw_status accept_scratch(gw_store *store, const gw_store_options *options
     return store->scratch ? GW_OK : gw_fail_errno(err, errno, options->scratch, "resolve");
 }
 
+/* A writer removes files only after it has replaced the manifest or the whole directory. So if
+ * both are still in place once the arrays are open, those belong together. */
+static gw_status open_files(gw_store *store, const char *path, gw_error *err) {
+    gw_manifest *manifest = &store->manifest;
+    gw_file *directory = &store->directory;
+    for (;;) {
+        GW_TRY(gw_file_open(directory, NULL, path, O_RDONLY | O_DIRECTORY, err));
+        gw_status status = gw_manifest_read(manifest, directory, err);
+        if (status == GW_OK)
+            status = gw_manifest_open_arrays(manifest, directory, err);
+        if (gw_file_is_at(directory, NULL, path) &&
+            (!manifest->file.path || gw_file_is_at(&manifest->file, directory, GW_MANIFEST_FILE)))
+            return status;
+        gw_manifest_free(manifest);
+        gw_file_free(directory);
+    }
+}
+
+static void show_held_out(gw_edge_type *type) {
+    gw_edge_type old = *type;
+    if (gw_present(&old.whole_csr.offsets)) {
+        type->csr = old.whole_csr;
+        type->tensors = old.whole_tensors;
+        type->whole_csr = old.csr;
+        type->whole_tensors = old.tensors;
+    }
+}
+
 static gw_status open_store(gw_store *store, const char *path, gw_store_options options,
                             gw_error *err) {
     if ((unsigned)options.io > GW_IO_DIRECT)
@@ -77,21 +61,14 @@ static gw_status open_store(gw_store *store, const char *path, gw_store_options 
     store->info.memory = options.memory;
     store->info.threads = options.threads;
     store->io = options.io;
-    gw_manifest *manifest = &store->manifest;
-    GW_TRY(gw_file_open(&store->directory, NULL, path, O_RDONLY | O_DIRECTORY, err));
-    GW_TRY(gw_manifest_read(manifest, &store->directory, err));
-    if (manifest->num_node_types != 1 || manifest->num_edge_types != 1)
-        return gw_fail(err, GW_EVERSION,
-                       "%s: has %zu node and %zu edge types, and Graphwell %s reads one of each",
-                       path, manifest->num_node_types, manifest->num_edge_types, GW_VERSION);
-    store->nodes = manifest->node_types;
-    store->csr = &manifest->edge_types->csr;
-    GW_TRY(gw_manifest_visit(manifest, open_array, store, err));
+    GW_TRY(open_files(store, path, err));
+    for (size_t t = 0; options.held_out && t < store->manifest.num_edge_types; t++)
+        show_held_out(&store->manifest.edge_types[t]);
     if (options.io == GW_IO_DIRECT)
-        GW_TRY(gw_reader_probe_direct(&store->csr->offsets, err));
+        GW_TRY(gw_reader_probe_direct(&store->manifest.edge_types->csr.offsets, err));
     if (options.scratch)
         GW_TRY(accept_scratch(store, &options, err));
-    return describe(store, err);
+    return gw_store_fill_info(store, err);
 }
 
 gw_status gw_store_open(const char *path, const gw_store_options *options, gw_store **out,
@@ -118,62 +95,20 @@ void gw_store_close(gw_store *store) {
         return;
     if (store->ledger)
         store->destroy_ledger(store->ledger);
-    free((void *)store->info.tensors);
-    free((void *)store->info.splits);
+    gw_arena_free(&store->description);
     free(store->scratch);
     gw_manifest_free(&store->manifest);
     gw_file_free(&store->directory);
     free(store);
 }
 
-const gw_store_info *gw_store_describe(const gw_store *store) {
-    return &store->info;
-}
-
 bool gw_store_reads_directly(const gw_store *store) {
     if (store->io == GW_IO_AUTO)
         ((gw_store *)store)->io =
-            gw_reader_probe_direct(&store->csr->offsets, NULL) == GW_OK ? GW_IO_DIRECT : GW_IO_MMAP;
+            gw_reader_probe_direct(&store->manifest.edge_types->csr.offsets, NULL) == GW_OK
+                ? GW_IO_DIRECT
+                : GW_IO_MMAP;
     return store->io == GW_IO_DIRECT;
-}
-
-static gw_status find_named(const gw_store *store, gw_named_arrays arrays, const char *kind,
-                            const char *name, size_t *found, gw_error *err) {
-    char known[512] = "none";
-    size_t length = 0;
-    for (*found = 0; *found < arrays.count; ++*found) {
-        if (strcmp(arrays.items[*found].name, name) == 0)
-            return GW_OK;
-        if (length < sizeof known)
-            length += (size_t)snprintf(known + length, sizeof known - length, "%s%s",
-                                       length ? ", " : "", arrays.items[*found].name);
-    }
-    return gw_fail(err, GW_ENAME, "%s: has no %s '%s' (it has %s)", store->info.path, kind, name,
-                   known);
-}
-
-gw_status gw_store_tensor(const gw_store *store, const char *name, const gw_tensor **out,
-                          gw_error *err) {
-    size_t i;
-    gw_status status = find_named(store, store->nodes->tensors, "tensor", name, &i, err);
-    *out = status == GW_OK ? &store->info.tensors[i] : NULL;
-    return status;
-}
-
-gw_status gw_store_split(const gw_store *store, const char *name, const gw_split **out,
-                         gw_error *err) {
-    size_t i;
-    gw_status status = find_named(store, store->nodes->splits, "split", name, &i, err);
-    *out = status == GW_OK ? &store->info.splits[i] : NULL;
-    return status;
-}
-
-gw_status gw_store_find_tensor(const gw_store *store, const char *name, const gw_array_file **file,
-                               gw_error *err) {
-    size_t i;
-    GW_TRY(find_named(store, store->nodes->tensors, "tensor", name, &i, err));
-    *file = &store->nodes->tensors.items[i].file;
-    return GW_OK;
 }
 
 static gw_status verify_array(gw_array_file *file, void *task, gw_error *err) {

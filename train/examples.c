@@ -6,7 +6,7 @@ gw_status gw_examples_read(const gw_store *store, const char *split, const char 
                            gw_examples *examples, gw_error *err) {
     const gw_store_info *info = gw_store_describe(store);
     const gw_split *nodes;
-    const gw_tensor *tensor;
+    const gw_tensor_info *tensor;
     GW_TRY(gw_store_split(store, split, &nodes, err));
     GW_TRY(gw_store_tensor(store, labels, &tensor, err));
     size_t count = (size_t)nodes->count, size = gw_dtype_size(tensor->array.dtype);
@@ -30,8 +30,8 @@ gw_status gw_examples_read(const gw_store *store, const char *split, const char 
             return gw_fail(err, GW_ERANGE,
                            "%s: node %" PRId64 " has the label %g in '%s', which is "
                            "not a class number below %d",
-                           info->path, info->ids ? info->ids[node] : node, label, labels,
-                           GW_MAX_CLASSES);
+                           info->path, info->node_types->ids ? info->node_types->ids[node] : node,
+                           label, labels, GW_MAX_CLASSES);
         ((int64_t *)examples->nodes.data)[examples->count] = node;
         ((int32_t *)examples->labels.data)[examples->count++] = (int32_t)label;
         examples->classes = gw_max(examples->classes, (size_t)label + 1);

@@ -75,7 +75,7 @@ static gw_status read_examples(training *job, gw_sage_shape *shape, gw_error *er
         options->train,
         options->validation ?: if_present(job->store, "val") ?: if_present(job->store, "valid"),
         options->test ?: if_present(job->store, "test")};
-    const gw_tensor *features;
+    const gw_tensor_info *features;
     GW_TRY(gw_store_tensor(job->store, options->features, &features, err));
     *shape = (gw_sage_shape){.features = gw_array_row_bytes(&features->array) /
                                          gw_dtype_size(features->array.dtype),

@@ -1,12 +1,12 @@
 """Building a store."""
 
 from collections.abc import Mapping, Sequence
-from ctypes import c_char_p
 from pathlib import Path
 from typing import Any
 
 from . import _native
 from ._inputs import Inputs, is_sparse
+from ._native import importing as c_import
 from ._values import PathLike, Size, c_choice, c_integer, c_size, c_text, c_threads
 from ._waiting import run_with_progress
 from .store import Store
@@ -62,7 +62,7 @@ def create(
     elif is_sparse(edges):
         num_nodes = num_nodes or edges.shape[0]
     with Inputs(Path(path).absolute().parent) as inputs:
-        options = _native.ImportOptions(
+        options = c_import.ImportOptions(
             inputs.edges(edges),
             c_text(columns) if columns else None,
             undirected,
@@ -71,15 +71,14 @@ def create(
             len(nodes),
             _native.c_array(_native.Input, [inputs.rows(*item) for item in splits.items()]),
             len(splits),
-            _native.c_array(c_char_p, [c_text(name) for name in class_names]),
-            len(class_names),
+            _native.c_texts([c_text(name) for name in class_names]),
             c_choice("order", order, _native.ORDERS),
             c_integer("parts", parts or 0),
         )
 
         def build(report: Any) -> None:
             options.resources = _native.Resources(c_size(memory), c_threads(threads), report)
-            _native.import_store(c_text(path), options)
+            c_import.import_store(c_text(path), options)
 
         run_with_progress(build, show=progress)
     return Store(path, memory=memory, threads=threads)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _native
+from ._native import loader as c_loader
 from ._values import Indices, c_integer, to_nodes
 from ._waiting import POLL_SECONDS, run_abandonable
 from .batch import Batch, Recipe
@@ -54,7 +55,7 @@ class Epochs:
             raise ValueError(f"shuffle must be False, True or 'community', not {self.shuffle!r}")
         self._idle = [self._create()]
         self._latest = self._idle[0]
-        self.length: int = _native.loader_length(self._latest.pointer)
+        self.length: int = c_loader.loader_length(self._latest.pointer)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Epochs, (
@@ -71,9 +72,9 @@ class Epochs:
         seeds, store, loader = (
             self.seeds,
             self.store.handle,
-            _native.Handle(_native.loader_free, self.recipe),
+            _native.Handle(c_loader.loader_free, self.recipe),
         )
-        options = _native.LoaderOptions(
+        options = c_loader.LoaderOptions(
             self.recipe.to_c(),
             batch_size=c_integer("batch_size", self.batch_size, 1),
             shuffle=_SHUFFLES.index(self.shuffle),
@@ -84,7 +85,7 @@ class Epochs:
         def create() -> None:
             if seeds is not None:
                 options.seeds, options.num_seeds = seeds.ctypes.data, len(seeds)
-            _native.loader_create(store.pointer, options, loader.pointer)
+            c_loader.loader_create(store.pointer, options, loader.pointer)
 
         run_abandonable(create)
         return loader
@@ -94,23 +95,23 @@ class Epochs:
         self._latest = loader = self._idle.pop() if self._idle else self._create()
         ready = c_bool()
         try:
-            _native.loader_seek(loader.pointer, _native.Position(position.epoch, position.batch))
+            c_loader.loader_seek(loader.pointer, c_loader.Position(position.epoch, position.batch))
             while position.batch < self.length:
-                _native.loader_wait(loader.pointer, _POLL_MS, ready)
+                c_loader.loader_wait(loader.pointer, _POLL_MS, ready)
                 if ready:
                     yield self._take(loader, position)
         finally:
             if position.batch < self.length:  # Frees what was read ahead.
-                _native.loader_seek(loader.pointer, _native.Position())
+                c_loader.loader_seek(loader.pointer, c_loader.Position())
             self._idle.append(loader)
 
     @staticmethod
     def _take(loader: _native.Handle, position: Position) -> Batch:
-        batch = _native.Handle(_native.batch_release)
-        _native.loader_next(loader.pointer, batch.pointer)
+        batch = _native.Handle(c_loader.batch_release)
+        c_loader.loader_next(loader.pointer, batch.pointer)
         taken = Batch(batch)
         position.batch += 1
         return taken
 
     def report(self) -> dict[str, Any]:
-        return _native.as_dict(_native.loader_report(self._latest.pointer))
+        return _native.as_dict(c_loader.loader_report(self._latest.pointer))

@@ -14,9 +14,10 @@ from . import _native
 PathLike = str | os.PathLike[str]
 Size = int | str
 Indices = NDArray[np.int64]
+_CODES = [dtype.str for dtype in _native.DTYPES]
 
 
-def c_text(text: PathLike) -> bytes:
+def c_text(text: PathLike | bytes) -> bytes:
     encoded = os.fsencode(text)
     if b"\0" in encoded:
         raise ValueError(f"{text!r} holds a null byte")
@@ -82,6 +83,11 @@ def view(
         "version": 3,
     }
     return np.asarray(memory)
+
+
+def view_array(owner: object, array: _native.Array, *, writable: bool = True) -> NDArray[Any]:
+    shape = tuple(array.shape[: array.ndim])
+    return view(owner, array.data, shape, _CODES[array.dtype], writable=writable)
 
 
 def to_numpy(values: Any) -> NDArray[Any]:

@@ -11,6 +11,8 @@ from typing import Any
 from . import _native
 
 POLL_SECONDS = 0.05
+# About half a second of a slow disk's random reads, or of copying: Ctrl-C waits no longer.
+ROWS_AT_ONCE, BYTES_AT_ONCE = 1 << 15, 1 << 27
 
 
 def _start(call: Callable[[], None]) -> "Future[None]":

@@ -9,9 +9,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from . import _native
-from ._values import Indices, borrow, c_integer, c_text, view
-
-_CODES = [dtype.str for dtype in _native.DTYPES]
+from ._native import loader as c_loader
+from ._values import Indices, borrow, c_integer, c_text, view, view_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +23,14 @@ class Recipe:
     seed: int = 0
     borrowed: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
-    def to_c(self) -> _native.SampleOptions:
+    def to_c(self) -> c_loader.SampleOptions:
         if isinstance(self.tensors, str):
             raise TypeError(f"tensors takes a list of names, such as [{self.tensors!r}]")
         fanouts = [c_integer("a fan-out", fanout, -1) for fanout in self.fanouts]
         borrowed = [
             _native.Tensor(c_text(name), borrow(array)) for name, array in self.borrowed.items()
         ]
-        return _native.SampleOptions(
+        return c_loader.SampleOptions(
             _native.c_array(c_int64, fanouts),
             len(fanouts),
             self.replace,
@@ -52,7 +51,7 @@ class Batch:
     of the library's memory, which is reused once the last of them is gone."""
 
     def __init__(self, handle: _native.Handle) -> None:
-        batch = _native.Batch.from_address(handle.pointer.value or 0)
+        batch = c_loader.Batch.from_address(handle.pointer.value or 0)
         nodes, edges, hops = batch.num_nodes, batch.num_edges, batch.num_hops
         self.batch_size: int = batch.batch_size
         self.n_id: Indices = view(handle, batch.n_id, (nodes,))
@@ -68,10 +67,7 @@ class Batch:
         ]
         self.tensors: dict[str, NDArray[Any]] = {}
         for tensor in batch.tensors[: batch.num_tensors]:
-            array = tensor.array
-            self.tensors[tensor.name.decode()] = view(
-                handle, array.data, tuple(array.shape[: array.ndim]), _CODES[array.dtype]
-            )
+            self.tensors[tensor.name.decode()] = view_array(handle, tensor.array)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self.tensors[name]

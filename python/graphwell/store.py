@@ -2,8 +2,7 @@
 
 import math
 import os
-import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from ctypes import c_void_p
 from functools import partial
 from pathlib import Path
@@ -13,6 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._native import store as c_store
+from ._sampling import Sampling
+from ._schema import EdgeTypeName
 from ._values import (
     Indices,
     PathLike,
@@ -23,14 +25,11 @@ from ._values import (
     c_threads,
     to_integers,
     to_nodes,
+    to_numpy,
     view,
+    view_array,
 )
-from ._waiting import run_abandonable, run_with_progress
-from .batch import Batch, Recipe
-
-# About half a second of a slow disk's random reads, or of copying: Ctrl-C waits no longer.
-_ROWS_AT_ONCE, _BYTES_AT_ONCE = 1 << 15, 1 << 27
-_entropy = random.SystemRandom()
+from ._waiting import BYTES_AT_ONCE, ROWS_AT_ONCE, run_with_progress
 
 
 def _look_up(
@@ -38,7 +37,7 @@ def _look_up(
 ) -> NDArray[Any]:
     rows = np.empty(nodes.shape + shape, dtype)
     width = rows.itemsize * math.prod(shape)
-    piece = min(_ROWS_AT_ONCE, _BYTES_AT_ONCE // max(width, 1) + 1)
+    piece = min(ROWS_AT_ONCE, BYTES_AT_ONCE // max(width, 1) + 1)
     for first in range(0, nodes.size, piece):
         call(
             nodes.ctypes.data + first * nodes.itemsize,
@@ -53,8 +52,11 @@ class Tensor:
 
     def __init__(self, store: "Store", name: str) -> None:
         found, handle = c_void_p(), store.handle
-        _native.store_tensor(handle.pointer, c_text(name), found)
-        array = _native.Tensor.from_address(found.value or 0).array
+        c_store.store_tensor(handle.pointer, c_text(name), found)
+        info = c_store.TensorInfo.from_address(found.value or 0)
+        array = info.array
+        self.columns = _native.from_texts(info.columns)
+        self.categories = _native.from_texts(info.categories)
         self.store, self.name = store, name
         self.shape: tuple[int, ...] = tuple(array.shape[: array.ndim])
         self.dtype: np.dtype[Any] = _native.DTYPES[array.dtype]
@@ -67,7 +69,7 @@ class Tensor:
             raise TypeError("index the rows first and then the columns, as in x[nodes][:, 0]")
         nodes = np.arange(*nodes.indices(len(self))) if isinstance(nodes, slice) else nodes
         handle = self.store.handle
-        gather = partial(_native.store_gather, handle.pointer, c_text(self.name))
+        gather = partial(c_store.store_gather, handle.pointer, c_text(self.name))
         return _look_up(gather, to_nodes(nodes, len(self)), self.shape[1:], self.dtype)[()]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
@@ -79,11 +81,12 @@ class Tensor:
         return f"Tensor({self.name!r}, {self.dtype}, {list(self.shape)})"
 
 
-class Store:
+class Store(Sampling):
     """A graph on disk, as `graphwell.open` gives it. It pickles as its path and settings.
 
     All loaders of one Store share `memory` (default: 80% of what is free) and `scratch`, a
-    directory whose temporary files save reads when the store is far larger than memory."""
+    directory whose temporary files save reads when the store is far larger than memory.
+    `held_out=True` shows the edges that edge splits hide."""
 
     def __init__(
         self,
@@ -94,6 +97,7 @@ class Store:
         io: str = "auto",
         scratch: PathLike | None = None,
         scratch_size: Size | None = None,
+        held_out: bool = False,
     ) -> None:
         self.path = Path(path).absolute()
         self._settings = {
@@ -102,37 +106,19 @@ class Store:
             "io": io,
             "scratch": scratch and Path(scratch).absolute(),
             "scratch_size": scratch_size,
+            "held_out": held_out,
         }
-        options = _native.StoreOptions(
+        options = c_store.StoreOptions(
             c_size(memory),
             c_threads(threads),
             c_choice("io", io, _native.READERS),
             c_text(scratch) if scratch else None,
             c_size(scratch_size),
+            held_out,
         )
-        handle = _native.Handle(_native.store_close)
-        _native.store_open(c_text(path), options, handle.pointer)
-        self._handle: _native.Handle | None = handle
-        info = _native.store_describe(handle.pointer).contents
-        self.num_nodes: int = info.num_nodes
-        self.num_edges: int = info.num_edges
-        self.directed: bool = info.directed
-        self.max_degree: int = info.max_degree
-        self.memory: int = info.memory
-        self.tensors: list[str] = [
-            tensor.name.decode() for tensor in info.tensors[: info.num_tensors]
-        ]
-        self.splits: list[str] = [split.name.decode() for split in info.splits[: info.num_splits]]
-        self.class_names: list[str] = [
-            name.decode() for name in info.class_names[: info.num_class_names]
-        ]
-
-    @property
-    def handle(self) -> _native.Handle:
-        """The C object. A call holds it, so that a close from another thread is safe."""
-        if self._handle is None:
-            raise ValueError(f"{self.path}: the store is closed")
-        return self._handle
+        handle = _native.Handle(c_store.store_close)
+        c_store.store_open(c_text(path), options, handle.pointer)
+        self._describe(handle)
 
     def close(self) -> None:
         """Batches stay valid, and an epoch that has begun goes on."""
@@ -153,85 +139,76 @@ class Store:
     def __getitem__(self, name: str) -> Tensor:
         return Tensor(self, name)
 
+    @property
+    def class_names(self) -> list[str]:
+        """What the labels 0, 1, ... in the tensor y stand for."""
+        labels = [name for name in self.tensors if name.rpartition(":")[2] == "y"]
+        return self["y"].categories if labels else []
+
     def __iter__(self) -> Iterator[str]:
         return iter(self.tensors)
 
     def split(self, name: str) -> Indices:
         """The split's node indices, in the order in which they were given."""
         found, handle = c_void_p(), self.handle
-        _native.store_split(handle.pointer, c_text(name), found)
-        split = _native.Split.from_address(found.value or 0)
+        c_store.store_split(handle.pointer, c_text(name), found)
+        split = c_store.Split.from_address(found.value or 0)
         return view(handle, split.nodes, (split.count,), writable=False).copy()
 
+    def edge_split(self, name: str) -> dict[str, NDArray[Any]]:
+        """The split's `edge_index`, in node indices, and its other arrays, with a row an edge."""
+        found, handle = c_void_p(), self.handle
+        c_store.store_edge_split(handle.pointer, c_text(name), found)
+        split = c_store.EdgeSplit.from_address(found.value or 0)
+        arrays = {"edge_index": view(handle, split.edges, (split.count, 2), writable=False).T}
+        for tensor in split.tensors[: split.num_tensors]:
+            arrays[tensor.name.decode()] = view_array(handle, tensor.array, writable=False)
+        return {key: array.copy() for key, array in arrays.items()}
+
     @property
-    def ids(self) -> Indices:
-        """The id of each node index. They differ only if the edge list's ids had gaps."""
-        handle = self.handle
-        address = _native.store_describe(handle.pointer).contents.ids
-        return (
-            view(handle, address, (self.num_nodes,), writable=False)
-            if address
-            else np.arange(self.num_nodes)
-        )
+    def ids(self) -> NDArray[Any]:
+        """The id of each node index, in a graph of one node type."""
+        return self.ids_of()
 
-    def index(self, ids: Any) -> Any:
+    def ids_of(self, nodes: Any = None, node_type: str | None = None) -> NDArray[Any]:
+        """The ids of these node indices, or of all: integers, or strings as objects."""
+        handle, kind = self.handle, self.node_type(node_type)
+        address = c_store.store_describe(handle.pointer).contents.node_types[kind.position].ids
+        if address and nodes is None:
+            return view(handle, address, (kind.count,), writable=False)
+        rows = np.arange(kind.count) if nodes is None else to_nodes(nodes, kind.count)
+        if rows.size and not 0 <= rows.min() <= rows.max() < kind.count:
+            raise _native.RangeError(f"{self.path}: nodes must lie in [0, {kind.count})")
+        if not kind.string_ids:
+            return view(handle, address, (kind.count,), writable=False)[rows] if address else rows
+        texts = (c_store.store_id(handle.pointer, kind.position, node, None) for node in rows.flat)
+        return np.fromiter(map(os.fsdecode, texts), object, rows.size).reshape(rows.shape)
+
+    def index(self, ids: Any, node_type: str | None = None) -> Any:
         """The node indices of these ids."""
-        handle = self.handle
-        return _look_up(
-            partial(_native.store_index, handle.pointer), to_integers(ids), (), np.int64
-        )[()]
+        handle, name = self.handle, node_type and c_text(node_type)
+        # NumPy would pad every string to the longest.
+        ids = np.asarray(ids, object) if self.node_type(node_type).string_ids else to_numpy(ids)
+        if ids.dtype.kind not in "OSUT":
+            find = partial(c_store.store_index, handle.pointer, name)
+            return _look_up(find, to_integers(ids), (), np.int64)[()]
+        texts = [c_text(text if isinstance(text, bytes) else str(text)) for text in ids.flat]
+        nodes = np.empty(ids.shape, np.int64)
+        c_store.store_index_texts(handle.pointer, name, _native.c_texts(texts), nodes.ctypes.data)
+        return nodes[()]
 
-    def degree(self, nodes: Any = None) -> Any:
+    def degree(self, nodes: Any = None, edge_type: EdgeTypeName = None) -> Any:
         """The in-degrees of these nodes, or of all."""
-        handle = self.handle
-        nodes = np.arange(self.num_nodes) if nodes is None else to_nodes(nodes, self.num_nodes)
-        return _look_up(partial(_native.store_degrees, handle.pointer), nodes, (), np.int64)[()]
-
-    def neighbors(self, node: int) -> Indices:
-        """The sources of the node's in-edges, ascending, with a repeat for each parallel edge."""
-        batch = self.sample([node], [-1], tensors=(), edge_ids=False, seed=0)
-        return np.sort(batch.n_id[batch.edge_index[0]])
-
-    def sample(
-        self,
-        seeds: Any,
-        num_neighbors: Sequence[int],
-        *,
-        replace: bool = False,
-        tensors: Sequence[str] | None = None,
-        edge_ids: bool = True,
-        seed: int | None = None,
-    ) -> Batch:
-        """One batch, now. Without a seed, each call draws anew."""
-        seed = _entropy.getrandbits(64) if seed is None else seed
-        recipe = Recipe(
-            num_neighbors,
-            self.tensors if tensors is None else tensors,
-            replace,
-            edge_ids=edge_ids,
-            seed=seed,
-        )
-        return self.sample_recipe(to_nodes(seeds, self.num_nodes), recipe)
-
-    def sample_recipe(self, seeds: Indices, recipe: Recipe) -> Batch:
-        store, batch = self.handle, _native.Handle(_native.batch_release)
-
-        def sample() -> None:
-            _native.store_sample(
-                store.pointer, seeds.ctypes.data, seeds.size, recipe.to_c(), batch.pointer
-            )
-
-        widths = (self.max_degree if fanout < 0 else fanout for fanout in recipe.fanouts)
-        if seeds.size * math.prod(width + 1 for width in widths) < _ROWS_AT_ONCE:
-            sample()
-        else:
-            run_abandonable(sample)
-        return Batch(batch)
+        handle, kind = self.handle, self.edge_type(edge_type)
+        count = self.node_types[kind.destination].count
+        nodes = np.arange(count) if nodes is None else to_nodes(nodes, count)
+        find = partial(c_store.store_degrees, handle.pointer, c_text(kind.name))
+        return _look_up(find, nodes, (), np.int64)[()]
 
     def verify(self, *, progress: bool = True) -> None:
         """Reads every byte, and raises FormatError naming a damaged file."""
         handle = self.handle
         run_with_progress(
-            lambda report: _native.store_verify(handle.pointer, _native.Resources(progress=report)),
+            lambda report: c_store.store_verify(handle.pointer, _native.Resources(progress=report)),
             show=progress,
         )

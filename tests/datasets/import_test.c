@@ -29,8 +29,9 @@ Test(import, edges_are_kept_as_listed) {
     gw_store *store = import_text("0,1\n1,0\n0,1\n2,2\n", (gw_import_options){.num_nodes = 5});
     CHECK_EDGES(store, 0, 1, 0, 0, 1, 2, 1, 0, 1, 2, 2, 3);
     const gw_store_info *info = gw_store_describe(store);
-    cr_assert(info->num_nodes == 5 && info->directed && !info->ids && info->max_degree == 2);
-    cr_assert_arr_eq(info->degree_bins, ((int64_t[]){2, 2, 1, 0}), 32);
+    cr_assert(info->num_nodes == 5 && info->edge_types->directed && !info->node_types->ids &&
+              info->edge_types->max_degree == 2);
+    cr_assert_arr_eq(info->edge_types->degree_bins, ((int64_t[]){2, 2, 1, 0}), 32);
     gw_store_close(store);
 }
 
@@ -38,7 +39,7 @@ Test(import, undirected_gives_each_pair_both_directions_once) {
     gw_store *store =
         import_text("0,1\n1,0\n0,1\n2,2\n2,1\n", (gw_import_options){.undirected = true});
     CHECK_EDGES(store, 0, 1, 0, 1, 0, 1, 1, 2, 4, 2, 1, 4, 2, 2, 3);
-    cr_assert(!gw_store_describe(store)->directed);
+    cr_assert(!gw_store_describe(store)->edge_types->directed);
     gw_store_close(store);
 }
 
@@ -48,12 +49,13 @@ Test(import, sparse_ids_are_ranked_and_splits_follow_them) {
     gw_store *store = import_text("4000000000 5\n-7 4000000000\n9223372036854775807 5\n", options);
     CHECK_EDGES(store, -7, 4000000000, 1, 4000000000, 5, 0, INT64_MAX, 5, 2);
     const gw_store_info *info = gw_store_describe(store);
-    cr_assert(info->num_nodes == 4 && info->ids[1] == 5 && info->splits->without_in_edges == 1);
-    cr_assert_arr_eq(info->splits->nodes, ((int64_t[]){2, 0}), 16);
+    cr_assert(info->num_nodes == 4 && info->node_types->ids[1] == 5 &&
+              info->node_types->splits->without_in_edges == 1);
+    cr_assert_arr_eq(info->node_types->splits->nodes, ((int64_t[]){2, 0}), 16);
     int64_t node;
-    OK(gw_store_index(store, (int64_t[]){5}, 1, &node, &err));
+    OK(gw_store_index(store, NULL, (int64_t[]){5}, 1, &node, &err));
     cr_assert_eq(node, 1);
-    FAILS(gw_store_index(store, (int64_t[]){6}, 1, &node, &err), GW_ERANGE,
+    FAILS(gw_store_index(store, NULL, (int64_t[]){6}, 1, &node, &err), GW_ERANGE,
           "no node with the id 6");
     gw_store_close(store);
     write_text("edges.txt", "4000000000 5\n");
@@ -95,8 +97,8 @@ Test(import, masks_are_splits_too) {
                          {"ids", .array = gw_vector(GW_I16, (int16_t[]){1, 3}, 2)}};
     gw_store *store =
         import_text("0 1\n2 3\n", (gw_import_options){.splits = splits, .num_splits = 3});
-    for (const gw_split *split = gw_store_describe(store)->splits;
-         split < gw_store_describe(store)->splits + 3; split++)
+    for (const gw_split *split = gw_store_describe(store)->node_types->splits;
+         split < gw_store_describe(store)->node_types->splits + 3; split++)
         cr_assert(split->count == 2 && split->nodes[0] == 1 && split->nodes[1] == 3);
     gw_store_close(store);
 }

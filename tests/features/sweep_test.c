@@ -17,8 +17,9 @@ static void check_widths(bool direct) {
         if (direct && !has_direct_io(path))
             cr_skip_test("%s", err.message);
         gw_store *store = open_store(path, (gw_store_options){0});
-        gw_table table = {
-            {gw_column_of(&store->nodes->tensors.items[0].file)}, 1, (uint64_t)g.nodes};
+        gw_table table = {{gw_column_of(&store->manifest.node_types->tensors.items[0].file)},
+                          1,
+                          (uint64_t)g.nodes};
         size_t width = table.columns[0].width;
         gw_traffic counters = {0};
         gw_sweep *sweep;
@@ -55,7 +56,7 @@ Test(sweep, a_file_cut_short_is_an_error) {
     gw_store_close(store_of(&g));
     for (gw_io io = has_direct_io("g.gw") ? GW_IO_DIRECT : GW_IO_MMAP; io >= GW_IO_MMAP; io--) {
         gw_store *store = open_store("g.gw", (gw_store_options){GW_MIB, .io = io});
-        const gw_file *file = &store->nodes->tensors.items[0].file.file;
+        const gw_file *file = &store->manifest.node_types->tensors.items[0].file.file;
         cr_assert(truncate(file->path, GW_PAGE) == 0);
         cr_assert_neq(gw_store_gather(store, "x", (int64_t[]){3999}, 1, g.x, &err), GW_OK);
         cr_assert(strstr(err.message, file->path) && truncate(file->path, (off_t)file->size) == 0);

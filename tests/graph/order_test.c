@@ -7,7 +7,7 @@ SUITE(order);
 static double cut_of(const char *path) {
     gw_store *store = open_store(path, (gw_store_options){0});
     const gw_store_info *info = gw_store_describe(store);
-    double cut = (double)info->cut_edges / (double)info->num_edges;
+    double cut = (double)info->edge_types->cut_edges / (double)info->num_edges;
     gw_store_close(store);
     return cut;
 }

@@ -119,13 +119,13 @@ def test_goes_on_after_a_fork(store):
 
 
 def test_ctrl_c_stops_an_import_and_leaves_nothing(tmp_path, monkeypatch):
-    import_store = _native.import_store
+    import_store = _native.importing.import_store
 
     def interrupt_and_import(*arguments):
         threading.Timer(0.01, os.kill, [os.getpid(), signal.SIGINT]).start()
         import_store(*arguments)
 
-    monkeypatch.setattr(_native, "import_store", interrupt_and_import)
+    monkeypatch.setattr(_native.importing, "import_store", interrupt_and_import)
     with pytest.raises(KeyboardInterrupt):
         gw.create(tmp_path / "g", [[0], [1]], num_nodes=100_000_000, order="input")
     assert not list(tmp_path.iterdir())

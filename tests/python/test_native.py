@@ -8,7 +8,7 @@ from helpers import CHECKOUT, run_python
 def test_structures_match_the_header(tmp_path):
     checks = []
     for kind in ctypes.Structure.__subclasses__():
-        if kind.__module__ == _native.__name__:
+        if kind.__module__.startswith(_native.__name__):
             name = "gw" + "".join(f"_{c.lower()}" if c.isupper() else c for c in kind.__name__)
             checks.append(f"sizeof({name}) == {ctypes.sizeof(kind)}")
             for field, _ in kind._fields_:
@@ -23,7 +23,7 @@ def test_structures_match_the_header(tmp_path):
     assert len(checks) > 200
     source = tmp_path / "check.c"
     source.write_text(
-        '#include "graphwell.h"\n' + "".join(f'_Static_assert({c}, "{c}");\n' for c in checks)
+        '#include "graphwell_train.h"\n' + "".join(f'_Static_assert({c}, "{c}");\n' for c in checks)
     )
     subprocess.run(["cc", "-fsyntax-only", "-I", CHECKOUT / "include", source], check=True)
 

@@ -27,7 +27,7 @@ Test(store, lookups_agree_with_the_input_for_any_budget) {
     for (size_t memory = 0; memory <= GW_MIB; memory += GW_MIB) {
         gw_store *store = open_store("g.gw", (gw_store_options){memory});
         OK(gw_store_gather(store, "x", nodes, COUNT, rows, &err));
-        OK(gw_store_degrees(store, nodes, COUNT, degrees, &err));
+        OK(gw_store_degrees(store, NULL, nodes, COUNT, degrees, &err));
         for (size_t i = 0; i < COUNT; i++)
             cr_assert(degrees[i] == expected[nodes[i]] &&
                       memcmp(rows + 33 * i, g.x + 33 * nodes[i], 33 * sizeof *rows) == 0);
@@ -125,7 +125,6 @@ Test(store, format_version_1_opens_whole) {
     OK(open_and_verify(path));
     store = open_store(path, (gw_store_options){0});
     cr_assert_arr_eq(list_edges(store), ((int64_t[]){1, 3, 0, 3, 1, 0}), 48);
-    cr_assert_str_eq(gw_store_describe(store)->class_names[1], "yes");
     uint16_t rows[4];
     float values[4];
     OK(gw_store_gather(store, "x", (int64_t[]){3, 1}, 2, rows, &err));

@@ -1,0 +1,68 @@
+#include "store/change.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static gw_status stop_at_name(gw_array_file *file, void *name, gw_error *err) {
+    (void)err;
+    return strcmp(file->name, name) == 0 ? GW_EEXIST : GW_OK;
+}
+
+/* Only files of the kinds that are written here: users keep their own in a store too. */
+static gw_status remove_if_unused(const gw_file *directory, const char *name, void *manifest,
+                                  gw_error *err) {
+    static const char own[] = "@(@(nodes|edges)+([0-9]).@(tensor|split|offsets|neighbors|ids)"
+                              "*([0-9]).npy|.graphwell-??????|.manifest.json.new)";
+    if (fnmatch(own, name, FNM_EXTMATCH) == 0 &&
+        gw_manifest_visit(manifest, stop_at_name, (void *)name, err) == GW_OK)
+        unlinkat(directory->fd, name, 0);
+    return GW_OK;
+}
+
+gw_status gw_change_begin(gw_change *change, const gw_file *directory, gw_error *err) {
+    GW_TRY(gw_file_reopen(&change->directory, directory, O_RDONLY | O_DIRECTORY, err));
+    GW_TRY(gw_directory_lock(&change->directory, directory->path, err));
+    GW_TRY(gw_manifest_read(&change->manifest, &change->directory, err));
+    change->locked = true;
+    GW_TRY(gw_directory_visit(&change->directory, remove_if_unused, &change->manifest, err));
+    return gw_manifest_open_arrays(&change->manifest, &change->directory, err);
+}
+
+gw_status gw_manifest_start_array(gw_manifest *manifest, const gw_file *directory,
+                                  gw_named_kind kind, size_t type, const char *name, gw_array row,
+                                  size_t budget, gw_array_writer *writer, gw_error *err) {
+    gw_named_arrays *list = gw_manifest_list(manifest, kind, type);
+    GW_TRY(gw_name_check(kind, name, err));
+    if (list->count == GW_MAX_NAMED && !gw_named_find(*list, name))
+        return gw_fail(err, GW_ERANGE, "%s: '%s' is past the limit of %d %ss of one type",
+                       manifest->path, name, GW_MAX_NAMED, gw_named_kind_text(kind));
+    char stem[32];
+    snprintf(stem, sizeof stem, "%s%zu.%s", kind < GW_EDGE_TENSOR ? "nodes" : "edges", type,
+             kind == GW_NODE_TENSOR || kind == GW_EDGE_TENSOR ? "tensor" : "split");
+    gw_named_array *item;
+    GW_TRY(gw_named_put(list, name, &item, err));
+    return gw_array_writer_open(writer, directory, gw_array_file_fresh_name(directory, stem).text,
+                                row, budget, &item->file, err);
+}
+
+gw_status gw_change_write(gw_change *change, gw_named_kind kind, size_t type, const char *name,
+                          gw_array row, size_t budget, gw_array_writer *writer, gw_error *err) {
+    return gw_manifest_start_array(&change->manifest, &change->directory, kind, type, name, row,
+                                   budget, writer, err);
+}
+
+gw_status gw_change_commit(gw_change *change, gw_error *err) {
+    return gw_manifest_write(&change->manifest, &change->directory, err);
+}
+
+void gw_change_free(gw_change *change) {
+    gw_manifest_free(&change->manifest);
+    if (change->locked && gw_manifest_read(&change->manifest, &change->directory, NULL) == GW_OK)
+        gw_directory_visit(&change->directory, remove_if_unused, &change->manifest, NULL);
+    gw_manifest_free(&change->manifest);
+    gw_file_free(&change->directory);
+    change->locked = false;
+}
