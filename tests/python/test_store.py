@@ -80,10 +80,9 @@ def test_awkward_arrays_are_not_copied_whole(tmp_path):
 
 def test_sparse_ids_and_class_names(tmp_path):
     names = ['a "quoted"\nname', "größe"]
-    store = gw.create(
-        tmp_path / "g", [[10, 7], [7, 1 << 40]], splits={"train": [10]}, class_names=names
-    )
-    assert gw.open(store.path).class_names == names
+    store = gw.create(tmp_path / "g", [[10, 7], [7, 1 << 40]], splits={"train": [10]})
+    labelled = gw.create(tmp_path / "h", [[0], [1]], nodes={"y": [1, 0]}, class_names=names)
+    assert gw.open(labelled.path).class_names == names
     assert (store.index([1 << 40, 7]).tolist(), store.split("train").tolist()) == ([2, 0], [1])
     assert edges_of(store).tolist() == [[10, 7], [7, 1 << 40]]
     ids = store.ids
