@@ -11,10 +11,13 @@ static const struct {
     char kind;
     size_t size;
 } dtypes[GW_DTYPE_COUNT] = {
-    [GW_BOOL] = {"bool", 'b', 1},   [GW_I8] = {"int8", 'i', 1},     [GW_U8] = {"uint8", 'u', 1},
-    [GW_I16] = {"int16", 'i', 2},   [GW_U16] = {"uint16", 'u', 2},  [GW_I32] = {"int32", 'i', 4},
-    [GW_U32] = {"uint32", 'u', 4},  [GW_I64] = {"int64", 'i', 8},   [GW_U64] = {"uint64", 'u', 8},
-    [GW_F16] = {"float16", 'f', 2}, [GW_F32] = {"float32", 'f', 4}, [GW_F64] = {"float64", 'f', 8},
+    [GW_BOOL] = {"bool", 'b', 1},     [GW_I8] = {"int8", 'i', 1},
+    [GW_U8] = {"uint8", 'u', 1},      [GW_I16] = {"int16", 'i', 2},
+    [GW_U16] = {"uint16", 'u', 2},    [GW_I32] = {"int32", 'i', 4},
+    [GW_U32] = {"uint32", 'u', 4},    [GW_I64] = {"int64", 'i', 8},
+    [GW_U64] = {"uint64", 'u', 8},    [GW_F16] = {"float16", 'f', 2},
+    [GW_F32] = {"float32", 'f', 4},   [GW_F64] = {"float64", 'f', 8},
+    [GW_BF16] = {"bfloat16", 'V', 2},
 };
 
 size_t gw_dtype_size(gw_dtype dtype) {
@@ -73,6 +76,14 @@ static inline float widen_half(uint16_t half) {
     return wide.value;
 }
 
+static inline float widen_brain(uint16_t brain) {
+    union {
+        uint32_t bits;
+        float value;
+    } wide = {(uint32_t)brain << 16};
+    return wide.value;
+}
+
 #define INTEGER_CASES(CASE)                                                                        \
     case GW_BOOL:                                                                                  \
         CASE(GW_U8, uint8_t);                                                                      \
@@ -95,6 +106,10 @@ void gw_convert_to_float(const void *values, gw_dtype dtype, size_t count, float
         CAST(GW_U64, uint64_t);
         CAST(GW_F32, float);
         CAST(GW_F64, double);
+    case GW_BF16:
+        for (size_t i = 0; i < count; i++)
+            out[i] = widen_brain(((const uint16_t *)values)[i]);
+        break;
     case GW_F16:
         for (size_t i = 0; i < count; i++)
             out[i] = widen_half(((const uint16_t *)values)[i]);
@@ -103,11 +118,16 @@ void gw_convert_to_float(const void *values, gw_dtype dtype, size_t count, float
 
 static size_t convert_whole_floats(const void *values, gw_dtype dtype, size_t count, int64_t *out) {
     /* Past these, the float may be a rounded copy of another integer. */
-    double exact = dtype == GW_F64 ? 0x1p53 : dtype == GW_F32 ? 0x1p24 : 0x1p11;
+    double exact = dtype == GW_F64   ? 0x1p53
+                   : dtype == GW_F32 ? 0x1p24
+                   : dtype == GW_F16 ? 0x1p11
+                                     : 0x1p8;
     for (size_t i = 0; i < count; i++) {
-        double value = dtype == GW_F64   ? ((const double *)values)[i]
-                       : dtype == GW_F32 ? ((const float *)values)[i]
-                                         : widen_half(((const uint16_t *)values)[i]);
+        double value =
+            dtype == GW_F64 ? ((const double *)values)[i]
+            : dtype == GW_F32
+                ? ((const float *)values)[i]
+                : (dtype == GW_F16 ? widen_half : widen_brain)(((const uint16_t *)values)[i]);
         if (value != floor(value) || fabs(value) >= exact)
             return i;
         out[i] = (int64_t)value;

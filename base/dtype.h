@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 
-enum { GW_DTYPE_COUNT = GW_F64 + 1 };
+enum { GW_DTYPE_COUNT = GW_BF16 + 1 };
 
-/* NumPy's letter for the kind: b, i, u or f. */
+/* NumPy's letter for the kind: b, i, u, f, or V for bfloat16, which it lacks. */
 char gw_dtype_kind(gw_dtype dtype);
 
 static inline bool gw_dtype_is_integer(gw_dtype dtype) {

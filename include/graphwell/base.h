@@ -66,7 +66,8 @@ typedef enum {
     GW_U64,
     GW_F16,
     GW_F32,
-    GW_F64
+    GW_F64,
+    GW_BF16
 } gw_dtype;
 
 /* A dense row-major array in the machine's byte order. It does not own its data. */
@@ -99,6 +100,10 @@ GW_API size_t gw_dtype_size(gw_dtype dtype);
 GW_API const char *gw_dtype_name(gw_dtype dtype); /* NumPy's: "float32" */
 GW_API size_t gw_array_row_bytes(const gw_array *array);
 GW_API void gw_convert_to_float(const void *values, gw_dtype dtype, size_t count, float *out);
+
+/* Writes text as one CSV field that stays text in a spreadsheet, and that import reads back. out
+ * has room for 2 * strlen(text) + 4 bytes. Returns the length. */
+GW_API size_t gw_csv_escape(const char *text, char *out);
 
 /* ---- Resources ------------------------------------------------------------------------------- */
 

@@ -17,7 +17,7 @@ def test_structures_match_the_header(tmp_path):
                 checks.append(f"sizeof(({name} *)0)->{field} == {member.size}")
     checks += [
         f"GW_ECANCELED == {len(_native._EXCEPTIONS)}",
-        f"GW_F64 == {len(_native.DTYPES) - 1}",
+        f"GW_BF16 == {len(_native.DTYPES) - 1}",
         f"GW_MAX_TENSORS == {_native.MAX_TENSORS}",
     ]
     assert len(checks) > 200

@@ -21,7 +21,7 @@ import numpy as np
 MAX_HOPS, MAX_DIMS, MAX_TENSORS, DEGREE_BINS = 32, 8, 32, 41
 DTYPES = [
     np.dtype(code)
-    for code in ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
+    for code in ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "V2"]
 ]
 ORDERS = ["metis", "input"]
 READERS = ["auto", "mmap", "direct"]
