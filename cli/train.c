@@ -79,6 +79,9 @@ static gw_status run(command_line line, gw_error *err) {
     TRY(open_store(parse_arguments(line, options, COUNT(options)), &settings, &store, err));
     gw_train_result result;
     train.on_epoch = show_epoch;
+    if (gw_store_describe(store)->node_types->num_splits == 0)
+        note("The store has no split, so the labelled nodes are split 60/20/20 with seed %" PRId64,
+             settings.seed);
     TRY(run_training(store, &settings, train, &result, err));
     return print_result(&result, err);
 }

@@ -5,9 +5,17 @@
 gw_status gw_examples_read(const gw_store *store, const char *split, const char *labels,
                            gw_examples *examples, gw_error *err) {
     const gw_store_info *info = gw_store_describe(store);
-    const gw_split *nodes;
+    const gw_split *nodes = &(gw_split){"of all nodes", .count = info->num_nodes};
+    GW_SCOPED(gw_buffer) every = {0};
     const gw_tensor_info *tensor;
-    GW_TRY(gw_store_split(store, split, &nodes, err));
+    if (split) {
+        GW_TRY(gw_store_split(store, split, &nodes, err));
+    } else {
+        GW_TRY(gw_buffer_reserve(&every, (size_t)nodes->count, sizeof(int64_t), err));
+        for (int64_t node = 0; node < nodes->count; node++)
+            ((int64_t *)every.data)[node] = node;
+        ((gw_split *)nodes)->nodes = every.data;
+    }
     GW_TRY(gw_store_tensor(store, labels, &tensor, err));
     size_t count = (size_t)nodes->count, size = gw_dtype_size(tensor->array.dtype);
     if (gw_array_row_bytes(&tensor->array) != size)
@@ -38,7 +46,23 @@ gw_status gw_examples_read(const gw_store *store, const char *split, const char 
     }
     if (examples->count == 0)
         return gw_fail(err, GW_EINVAL, "%s: the split '%s' has no node with a label", info->path,
-                       split);
+                       nodes->name);
+    return GW_OK;
+}
+
+gw_status gw_examples_take(gw_examples *from, size_t count, gw_random random, gw_examples *to,
+                           gw_error *err) {
+    GW_TRY(gw_buffer_reserve(&to->nodes, count, sizeof(int64_t), err));
+    GW_TRY(gw_buffer_reserve(&to->labels, count, sizeof(int32_t), err));
+    int64_t *nodes = from->nodes.data;
+    int32_t *labels = from->labels.data;
+    for (; to->count < count; to->count++) {
+        size_t drawn = gw_random_below(&random, from->count--);
+        ((int64_t *)to->nodes.data)[to->count] = nodes[drawn];
+        ((int32_t *)to->labels.data)[to->count] = labels[drawn];
+        nodes[drawn] = nodes[from->count];
+        labels[drawn] = labels[from->count];
+    }
     return GW_OK;
 }
 

@@ -84,6 +84,18 @@ static gw_status read_examples(training *job, gw_sage_shape *shape, gw_error *er
     if (shape->features == 0)
         return gw_fail(err, GW_EINVAL, "%s: '%s' has no columns",
                        gw_store_describe(job->store)->path, options->features);
+    if (gw_store_describe(job->store)->node_types->num_splits == 0 && !options->validation &&
+        !options->test && strcmp(options->train, "train") == 0) {
+        gw_examples *all = &job->examples[TRAIN];
+        GW_TRY(gw_examples_read(job->store, NULL, options->labels, all, err));
+        size_t fifth = all->count / 5;
+        shape->classes = all->classes;
+        for (int stage = VALIDATION; stage < STAGES; stage++)
+            GW_TRY(gw_examples_take(
+                all, fifth, gw_random_branch(gw_random_seed(options->seed), ~(uint64_t)stage),
+                &job->examples[stage], err));
+        return GW_OK;
+    }
     for (int stage = 0; stage < (options->evaluate ? STAGES : 1); stage++) {
         if (splits[stage])
             GW_TRY(gw_examples_read(job->store, splits[stage], options->labels,
@@ -190,7 +202,7 @@ static gw_status train(gw_task *task, void *argument, gw_error *err) {
     job->task = task;
     GW_TRY(read_examples(job, &shape, err));
     for (int stage = 0; stage < STAGES; stage++)
-        if (job->examples[stage].count > 0)
+        if (job->examples[stage].count > 0 && (stage == TRAIN || options->evaluate))
             GW_TRY(create_loader(job, stage, shape, err));
     GW_TRY(gw_sage_create(&job->model, shape, gw_store_describe(job->store)->threads,
                           gw_random_seed(~options->seed), err));

@@ -91,6 +91,18 @@ Test(train, reaches_78_percent_on_cora) {
     cr_assert_geq(mean, 0.78, "%f", mean);
 }
 
+Test(train, makes_a_split_where_the_store_has_none) {
+    graph g = random_graph(500, 500, 2, 1);
+    for (int64_t node = 0; node < g.nodes; node++)
+        g.y[node] = node < 100 ? -1 : g.x[2 * node] > 0;
+    gw_store_close(store_of(&g));
+    gw_train_options options = gw_train_defaults();
+    options.batch_size = 10;
+    gw_train_result result;
+    OK(train("g.gw", (gw_store_options){0}, options, &result));
+    cr_assert(result.best.loading.batches == 24 && result.test_accuracy > 0.85);
+}
+
 Test(train, unusable_data_is_named) {
     graph g = random_graph(50, 200, 2, 1);
     double halves[50] = {0.5}, missing[50] = {NAN, -1}, plain[50] = {0, 1};
