@@ -1,0 +1,237 @@
+#include "propagation/rows.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "features/gather.h"
+
+gw_workspace gw_workspace_start(gw_store *store, gw_task *task) {
+    return (gw_workspace){store, task, .room = task->memory,
+                          .scratch_room = store->scratch ? store->scratch_size : SIZE_MAX};
+}
+
+gw_status gw_workspace_take(gw_workspace *space, size_t bytes, gw_error *err) {
+    size_t budget = space->task->memory;
+    if (bytes + space->reserve > space->room)
+        return gw_fail(err, GW_ENOMEM, "%s: these layers need %s of memory, and the budget is %s",
+                       space->store->info.path,
+                       gw_format_size(budget - space->room + bytes + space->reserve).text,
+                       gw_format_size(budget).text);
+    space->room -= bytes;
+    return GW_OK;
+}
+
+gw_status gw_workspace_run(const gw_store *store, const gw_resources *resources, gw_job_fn job,
+                           void *argument, gw_error *err) {
+    const gw_store_info *info = &store->info;
+    if (info->num_node_types > 1 || info->num_edge_types > 1)
+        return gw_fail(err, GW_EINVAL,
+                       "%s: has %zu node types and %zu edge types, and layers over the whole graph "
+                       "need one of each",
+                       info->path, info->num_node_types, info->num_edge_types);
+    gw_resources given = resources ? *resources : (gw_resources){0};
+    given.memory = given.memory ?: info->memory;
+    given.threads = given.threads ?: info->threads;
+    return gw_task_run(&given, job, argument, err);
+}
+
+static size_t bytes_of(const gw_rows *rows) {
+    return rows->count * rows->column.stride;
+}
+
+/* A table leaves at least as much as it takes, for those that follow it. */
+static bool take_memory(gw_rows *rows) {
+    gw_workspace *space = rows->space;
+    rows->column.resident = bytes_of(rows) <= gw_minus(space->room, space->reserve) / 2;
+    rows->held_bytes = rows->column.resident ? bytes_of(rows) : 0;
+    space->room -= rows->held_bytes;
+    return rows->column.resident;
+}
+
+void gw_rows_borrow(gw_rows *rows, gw_workspace *space, gw_column column, gw_array shape) {
+    *rows = (gw_rows){space, column, shape.dtype,
+                      .width = gw_array_row_bytes(&shape) / gw_dtype_size(shape.dtype),
+                      .count = (uint64_t)shape.shape[0]};
+}
+
+void gw_rows_hold(gw_rows *rows) {
+    take_memory(rows);
+}
+
+static void start(gw_rows *rows, gw_workspace *space, gw_dtype dtype, uint64_t count,
+                  size_t width) {
+    gw_array_file file = {.array = {NULL, dtype, 2, {(int64_t)count, (int64_t)width}}};
+    gw_rows_borrow(rows, space, gw_column_of(&file), file.array);
+    rows->file = file;
+    rows->column.file = &rows->file;
+}
+
+static gw_status create_file(gw_rows *rows, gw_error *err) {
+    gw_workspace *space = rows->space;
+    const char *directory = space->store->scratch ?: space->store->directory.path;
+    size_t bytes = GW_PAGE + gw_round_up(bytes_of(rows), GW_PAGE), free_bytes;
+    GW_TRY(gw_directory_free_space(directory, &free_bytes, err));
+    free_bytes = gw_min(free_bytes, space->scratch_room);
+    if (bytes > free_bytes)
+        return gw_fail(err, GW_EIO, "%s: a layer needs %s of scratch space, and %s is left",
+                       directory, gw_format_size(bytes).text, gw_format_size(free_bytes).text);
+    gw_file *file = &rows->file.file;
+    GW_TRY(gw_file_temporary(file, directory, err));
+    int code = posix_fallocate(file->fd, 0, (off_t)bytes);
+    if (code)
+        return gw_fail_errno(err, code, file->path, "reserve space");
+    space->scratch_room -= rows->scratch_bytes = file->size = bytes;
+    gw_file_reopen_direct(&rows->file.direct, file);
+    return GW_OK;
+}
+
+gw_status gw_rows_create(gw_rows *rows, gw_workspace *space, gw_dtype dtype, uint64_t count,
+                         size_t width, gw_error *err) {
+    start(rows, space, dtype, count, width);
+    if (!take_memory(rows))
+        return create_file(rows, err);
+    GW_TRY(gw_buffer_reserve(&rows->memory, bytes_of(rows), 1, err));
+    rows->column.data = rows->memory.data;
+    return GW_OK;
+}
+
+gw_status gw_rows_create_saved(gw_rows *rows, gw_workspace *space, gw_change *change,
+                               const char *name, uint64_t count, size_t width, gw_error *err) {
+    start(rows, space, GW_F32, count, width);
+    size_t free_bytes;
+    GW_TRY(gw_directory_free_space(change->directory.path, &free_bytes, err));
+    if (bytes_of(rows) > free_bytes)
+        return gw_fail(err, GW_EIO, "%s: '%s' needs %s, and %s is free", change->directory.path,
+                       name, gw_format_size(bytes_of(rows)).text, gw_format_size(free_bytes).text);
+    return gw_change_write(change, GW_NODE_TENSOR, 0, name, rows->file.array, space->task->memory,
+                           &rows->writer, err);
+}
+
+gw_status gw_rows_seal(gw_rows *rows, const gw_change *change, gw_error *err) {
+    if (!gw_rows_are_ordered(rows))
+        return GW_OK;
+    memcpy(rows->file.name, rows->writer.result->name, sizeof rows->file.name);
+    GW_TRY(gw_array_writer_close(&rows->writer, rows->count, err));
+    GW_TRY(gw_array_file_open(&rows->file, &change->directory, err));
+    rows->column.data = rows->file.array.data;
+    gw_rows_hold(rows);
+    return GW_OK;
+}
+
+void gw_rows_free(gw_rows *rows) {
+    if (!rows->space)
+        return;
+    if (rows->held_bytes && rows->column.file != &rows->file && !gw_store_fits(rows->space->store))
+        gw_array_file_release_pages(rows->column.file);
+    rows->space->room += rows->held_bytes;
+    rows->space->scratch_room += rows->scratch_bytes;
+    gw_buffer_free(&rows->memory);
+    gw_array_writer_free(&rows->writer);
+    gw_array_file_free(&rows->file);
+    *rows = (gw_rows){0};
+}
+
+gw_status gw_rows_put(gw_rows *rows, uint64_t first, size_t count, const void *data,
+                      gw_error *err) {
+    size_t bytes = count * rows->column.stride;
+    if (gw_rows_are_ordered(rows))
+        return gw_array_writer_append(&rows->writer, data, bytes, err);
+    void *place = gw_rows_place(rows, first, NULL);
+    if (!place)
+        return gw_file_write(&rows->file.file, GW_PAGE + first * rows->column.stride, data, bytes,
+                             err);
+    if (place != data)
+        memcpy(place, data, bytes);
+    return GW_OK;
+}
+
+gw_status gw_rows_read(const gw_rows *rows, uint64_t first, size_t count, void *out,
+                       gw_error *err) {
+    size_t stride = rows->column.stride;
+    if (!rows->column.resident)
+        return gw_file_read(&rows->column.file->file, GW_PAGE + first * stride, out, count * stride,
+                            err);
+    memcpy(out, rows->column.data + first * stride, count * stride);
+    return GW_OK;
+}
+
+const float *gw_rows_as_floats(const gw_rows *rows, const char *stored, size_t count, void *spare) {
+    if (gw_rows_are_floats(rows))
+        return (const float *)stored;
+    uint32_t in_order[GW_MAX_STRIP_ROWS];
+    for (uint32_t row = 0; row < GW_MAX_STRIP_ROWS; row++)
+        in_order[row] = row;
+    gw_column column = rows->column;
+    column.data = stored;
+    char *gathered = (char *)spare + gw_round_up(count * rows->width * sizeof(float), 8);
+    gw_gather(&column, in_order, count, gathered);
+    gw_convert_to_float(gathered, rows->dtype, count * rows->width, spare);
+    return spare;
+}
+
+static bool reads_directly(const gw_rows *rows) {
+    return rows->column.file->direct.path && gw_store_reads_directly(rows->space->store);
+}
+
+gw_status gw_rows_gather(const gw_rows *rows, const uint32_t *wanted, size_t count, float *out,
+                         gw_error *err) {
+    gw_table table = {{rows->column}, 1, rows->count};
+    GW_SCOPED(gw_buffer) narrow = {0};
+    if (rows->dtype != GW_F32)
+        GW_TRY(gw_buffer_reserve(&narrow, count, rows->column.width, err));
+    gw_sweep *sweep = NULL;
+    if (!rows->column.resident) {
+        size_t memory = gw_max(gw_sweep_minimum(&table), rows->space->reserve / 2);
+        gw_sweep_options options = {reads_directly(rows), memory, rows->space->task};
+        GW_TRY(gw_sweep_create(options, &sweep, err));
+    }
+    gw_status status =
+        gw_gather_table(&table, wanted, count, (char *[]){narrow.data ?: out}, sweep, err);
+    gw_sweep_destroy(sweep);
+    if (narrow.data && status == GW_OK)
+        gw_convert_to_float(narrow.data, rows->dtype, count * rows->width, out);
+    return status;
+}
+
+static gw_window window_at(gw_scan scan, size_t number) {
+    uint64_t first = scan.first + number * scan.window_rows;
+    return (gw_window){.first = first, .end = gw_min(first + scan.window_rows, scan.end)};
+}
+
+static gw_status scan_file(const gw_column *column, gw_scan scan, gw_reader *reader,
+                           gw_extent *extents, gw_error *err) {
+    size_t windows = gw_ceil_div(scan.end - scan.first, scan.window_rows);
+    for (size_t number = 0, submitted = 0; number < windows; number++) {
+        for (; submitted < gw_min(number + GW_READER_SLOTS, windows); submitted++) {
+            gw_window coming = window_at(scan, submitted);
+            int slot = (int)(submitted % GW_READER_SLOTS);
+            uint64_t begin = coming.first * column->stride / GW_PAGE * GW_PAGE;
+            extents[slot] = (gw_extent){column->file, GW_PAGE + begin,
+                                        gw_round_up(coming.end * column->stride, GW_PAGE) - begin};
+            GW_TRY(reader->submit(reader, slot, (gw_request){&extents[slot], 1}, err));
+        }
+        int slot = (int)(number % GW_READER_SLOTS);
+        gw_window window = window_at(scan, number);
+        GW_TRY(reader->wait(reader, slot, err));
+        window.data = extents[slot].data + window.first * column->stride % GW_PAGE;
+        GW_TRY(scan.visit(scan.context, window, err));
+        reader->release(reader, slot);
+    }
+    return GW_OK;
+}
+
+gw_status gw_rows_scan(const gw_rows *rows, gw_scan scan, gw_error *err) {
+    const gw_column *column = &rows->column;
+    if (column->resident)
+        return scan.visit(
+            scan.context,
+            (gw_window){column->data + scan.first * column->stride, scan.first, scan.end}, err);
+    gw_reader *reader;
+    gw_extent extents[GW_READER_SLOTS];
+    size_t slot_bytes = gw_scan_bytes(scan.window_rows, column->stride) / GW_READER_SLOTS;
+    GW_TRY(reads_directly(rows) ? gw_reader_create_direct(slot_bytes, &reader, err)
+                                : gw_reader_create_mapped(&reader, err));
+    gw_status status = scan_file(column, scan, reader, extents, err);
+    reader->destroy(reader);
+    return status;
+}
