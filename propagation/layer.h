@@ -11,6 +11,7 @@ typedef struct {
     gw_rows *input; /* freed as soon as it has served */
     gw_rows *output;
     gw_change *change; /* if the output is to be saved through it */
+    float *by_index;   /* or if it goes straight to this array */
     uint64_t *invalid; /* gets a row of the output that is not finite, with GW_ERANGE */
 } gw_layer_job;
 
@@ -25,6 +26,10 @@ static inline size_t gw_layer_width(const gw_layer *layer, size_t input_width) {
 static inline gw_status gw_layer_start_output(const gw_layer_job *job, size_t width,
                                               gw_error *err) {
     const gw_topology *graph = job->graph;
+    if (job->by_index) {
+        gw_rows_create_by_index(job->output, graph->space, job->by_index, graph->nodes, width);
+        return GW_OK;
+    }
     return job->change
                ? gw_rows_create_saved(job->output, graph->space, job->change, job->layer->save_as,
                                       graph->nodes, width, err)

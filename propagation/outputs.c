@@ -63,6 +63,16 @@ gw_status gw_outputs_gather(const gw_outputs *outputs, size_t first, size_t coun
     return gw_task_loop(outputs->space.task, loop, err);
 }
 
+gw_status gw_outputs_copy(const gw_outputs *outputs, float *rows, gw_error *err) {
+    for (size_t first = 0, count; first < outputs->count; first += count) {
+        count = gw_min(gw_outputs_piece(outputs, 0), outputs->count - first);
+        GW_TRY(gw_task_report(outputs->space.task, "reading", (int64_t)first,
+                              (int64_t)outputs->count, err));
+        GW_TRY(gw_outputs_gather(outputs, first, count, rows + first * outputs->last->width, err));
+    }
+    return GW_OK;
+}
+
 typedef struct {
     gw_outputs *outputs;
     float *rows;
@@ -70,15 +80,8 @@ typedef struct {
 
 static gw_status read_all(gw_task *task, void *argument, gw_error *err) {
     const reading *job = argument;
-    gw_outputs *outputs = job->outputs;
-    outputs->space.task = task;
-    for (size_t first = 0, count; first < outputs->count; first += count) {
-        count = gw_min(gw_outputs_piece(outputs, 0), outputs->count - first);
-        GW_TRY(gw_task_report(task, "reading", (int64_t)first, (int64_t)outputs->count, err));
-        GW_TRY(gw_outputs_gather(outputs, first, count, job->rows + first * outputs->last->width,
-                                 err));
-    }
-    return GW_OK;
+    job->outputs->space.task = task;
+    return gw_outputs_copy(job->outputs, job->rows, err);
 }
 
 gw_status gw_outputs_read(gw_outputs *outputs, float *rows, const gw_resources *resources,

@@ -22,3 +22,6 @@ size_t gw_outputs_piece(const gw_outputs *outputs, size_t other_bytes);
 /* Copies the rows from first on, in the caller's order. */
 gw_status gw_outputs_gather(const gw_outputs *outputs, size_t first, size_t count, float *rows,
                             gw_error *err);
+
+/* All of them. */
+gw_status gw_outputs_copy(const gw_outputs *outputs, float *rows, gw_error *err);

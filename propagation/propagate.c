@@ -181,6 +181,8 @@ static gw_status run_layer(propagation *job, size_t number, gw_error *err) {
                          .output = &outputs->tables[outputs->last == outputs->tables],
                          .change = layer->save_as && !options->nodes ? &job->change : NULL,
                          .invalid = &invalid};
+    if (number + 1 == options->num_layers && !options->nodes && !layer->save_as && !layer->convolve)
+        step.by_index = options->rows;
     if (!step.stage)
         return GW_ENOMEM;
     gw_status status =
@@ -209,6 +211,8 @@ static gw_status run(gw_task *task, void *argument, gw_error *err) {
     GW_TRY(prepare(job, err));
     for (size_t l = 0; l < job->options.num_layers; l++)
         GW_TRY(run_layer(job, l, err));
+    if (job->options.rows && !job->outputs->last->by_index)
+        GW_TRY(gw_outputs_copy(job->outputs, job->options.rows, err));
     return job->change.locked ? gw_change_commit(&job->change, err) : GW_OK;
 }
 
@@ -225,7 +229,7 @@ gw_status gw_propagate(gw_store *store, const gw_propagate_options *options,
     gw_topology_free(&job.whole);
     gw_topology_free(&job.part);
     gw_arena_free(&job.stages);
-    if (status != GW_OK) {
+    if (status != GW_OK || options->rows) {
         gw_outputs_free(outputs);
         *out = NULL;
     }

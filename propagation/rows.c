@@ -107,6 +107,12 @@ gw_status gw_rows_create_saved(gw_rows *rows, gw_workspace *space, gw_change *ch
                            &rows->writer, err);
 }
 
+void gw_rows_create_by_index(gw_rows *rows, gw_workspace *space, float *array, uint64_t count,
+                             size_t width) {
+    start(rows, space, GW_F32, count, width);
+    rows->by_index = array;
+}
+
 gw_status gw_rows_seal(gw_rows *rows, const gw_change *change, gw_error *err) {
     if (!gw_rows_are_ordered(rows))
         return GW_OK;
@@ -131,11 +137,31 @@ void gw_rows_free(gw_rows *rows) {
     *rows = (gw_rows){0};
 }
 
+/* At most GW_MAX_STRIP_ROWS. */
+static gw_status put_by_index(const gw_rows *rows, uint64_t first, size_t count,
+                              const float *values, gw_error *err) {
+    const gw_array_file *file = &rows->space->store->manifest.node_types->indices;
+    uint32_t indices[GW_MAX_STRIP_ROWS];
+    if (gw_present(file))
+        GW_TRY(gw_file_read(&file->file, GW_PAGE + first * sizeof *indices, indices,
+                            count * sizeof *indices, err));
+    for (size_t i = 0; i < count; i++) {
+        uint64_t index = gw_present(file) ? indices[i] : first + i;
+        if (index >= rows->count)
+            return gw_fail(err, GW_EFORMAT, "%s: is damaged: it names node %" PRIu64,
+                           file->file.path, index);
+        memcpy(rows->by_index + index * rows->width, values + i * rows->width, rows->column.stride);
+    }
+    return GW_OK;
+}
+
 gw_status gw_rows_put(gw_rows *rows, uint64_t first, size_t count, const void *data,
                       gw_error *err) {
     size_t bytes = count * rows->column.stride;
     if (gw_rows_are_ordered(rows))
         return gw_array_writer_append(&rows->writer, data, bytes, err);
+    if (rows->by_index)
+        return put_by_index(rows, first, count, data, err);
     void *place = gw_rows_place(rows, first, NULL);
     if (!place)
         return gw_file_write(&rows->file.file, GW_PAGE + first * rows->column.stride, data, bytes,

@@ -36,6 +36,7 @@ typedef struct {
     size_t held_bytes, scratch_bytes;
     gw_buffer memory;
     gw_array_file file;     /* if the table has its own */
+    float *by_index;        /* if it only passes its rows on to this array of the caller's */
     gw_array_writer writer; /* while it is being saved in the store */
 } gw_rows;
 
@@ -50,6 +51,8 @@ gw_status gw_rows_create(gw_rows *rows, gw_workspace *space, gw_dtype dtype, uin
                          size_t width, gw_error *err);
 gw_status gw_rows_create_saved(gw_rows *rows, gw_workspace *space, gw_change *change,
                                const char *name, uint64_t count, size_t width, gw_error *err);
+void gw_rows_create_by_index(gw_rows *rows, gw_workspace *space, float *array, uint64_t count,
+                             size_t width);
 gw_status gw_rows_seal(gw_rows *rows, const gw_change *change, gw_error *err);
 void gw_rows_free(gw_rows *rows);
 

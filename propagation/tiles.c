@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-enum { SOURCE_MASK = (1 << GW_MAX_WINDOW_BITS) - 1, LINES_AHEAD = 96, TOGETHER = 4 };
+#include "base/lanes.h"
+
+enum { SOURCE_MASK = (1 << GW_MAX_WINDOW_BITS) - 1, EDGES_AHEAD = 24 };
 
 _Static_assert(GW_MAX_STRIP_ROWS <= 1 << (32 - GW_MAX_WINDOW_BITS), "an edge must fit in 32 bits");
 
@@ -24,36 +26,40 @@ size_t gw_tiles_bytes(const gw_tiling *tiling, size_t strips, uint64_t edges) {
     return (strips * words + edges) * sizeof(uint32_t);
 }
 
-/* A counting sort's second pass, or its first if edges is NULL. */
+/* One pass of a counting sort. Most edges stay in the window of the one before. */
+typedef struct {
+    uint32_t *cursors, *edges; /* edges is NULL while counting */
+    unsigned bits;
+    uint32_t window, cursor;
+} dealer;
+
+GW_SPECIALISED void deal(dealer *to, uint32_t row, uint32_t source) {
+    if (GW_UNLIKELY(source >> to->bits != to->window)) {
+        to->cursors[to->window] = to->cursor;
+        to->cursor = to->cursors[to->window = source >> to->bits];
+    }
+    if (to->edges)
+        to->edges[to->cursor] = row << GW_MAX_WINDOW_BITS | (source - (to->window << to->bits));
+    to->cursor++;
+}
+
 GW_SPECIALISED void deal_edges(const gw_tiling *tiling, const gw_strip *strip, uint32_t *cursors,
                                uint32_t *edges) {
-    bool one_loop = tiling->aggregation == GW_AGGREGATE_GCN;
-    unsigned bits = tiling->window_bits;
-    uint32_t window = 0, cursor = cursors[0], mask = (1U << bits) - 1;
+    dealer to = {cursors, edges, tiling->window_bits, .cursor = cursors[0]};
+    const uint32_t *source = strip->neighbors;
     for (uint32_t row = 0; row < strip->count; row++) {
-        uint32_t self = (uint32_t)strip->first + row;
-        bool lacks_loop = one_loop;
-        for (uint64_t e = strip->offsets[row], end = strip->offsets[row + 1];
-             e < end || lacks_loop;) {
-            uint32_t source = e < end ? strip->neighbors[e] : self;
-            if (lacks_loop && source >= self) {
-                source = self;
-                lacks_loop = false;
-                while (e < end && strip->neighbors[e] == self)
-                    e++;
-            } else {
-                e++;
-            }
-            if (source >> bits != window) { /* Most edges stay in the window of the one before. */
-                cursors[window] = cursor;
-                cursor = cursors[window = source >> bits];
-            }
-            if (edges)
-                edges[cursor] = row << GW_MAX_WINDOW_BITS | (source & mask);
-            cursor++;
+        const uint32_t *end = strip->neighbors + strip->offsets[row + 1];
+        if (tiling->aggregation == GW_AGGREGATE_GCN) {
+            uint32_t self = (uint32_t)strip->first + row;
+            for (; source < end && *source <= self; source++)
+                if (*source != self)
+                    deal(&to, row, *source);
+            deal(&to, row, self);
         }
+        for (; source < end; source++)
+            deal(&to, row, *source);
     }
-    cursors[window] = cursor;
+    cursors[to.window] = to.cursor;
 }
 
 void gw_tiles_build(const gw_tiling *tiling, const gw_strip *strip, void *tiles) {
@@ -79,60 +85,82 @@ typedef struct {
     const uint32_t *edges;
     size_t count, width;
     const float *messages, *weights;
+    float *sums;
+    bool sparse;
 } tile;
 
-GW_SPECIALISED void prefetch_edge(const tile *at, size_t e, const float *sums, bool sparse) {
-    uint32_t edge = at->edges[gw_min(e, at->count - 1)];
-    size_t bytes = at->width * sizeof(float);
-    gw_prefetch_row((const char *)at->messages + (edge & SOURCE_MASK) * bytes, bytes);
+/* A sparse tile has too few edges for the processor to find the sums by itself. */
+GW_SPECIALISED void prefetch_edge(const tile *at, uint32_t edge, size_t bytes) {
+    gw_prefetch_row((const char *)(at->messages + (edge & SOURCE_MASK) * at->width), bytes);
     if (at->weights)
         __builtin_prefetch(at->weights + (edge & SOURCE_MASK));
-    if (sparse)
-        gw_prefetch_row((const char *)sums + (edge >> GW_MAX_WINDOW_BITS) * bytes, bytes);
+    if (at->sparse)
+        gw_prefetch_row((const char *)(at->sums + (edge >> GW_MAX_WINDOW_BITS) * at->width), bytes);
 }
 
-/* Adds a few edges of one destination, rounding as if one by one. */
-GW_SPECIALISED void add_edges(const tile *at, size_t e, size_t count, float *restrict sum) {
-    const float *rows[TOGETHER];
-    float weights[TOGETHER];
-    for (size_t i = 0; i < count; i++) {
-        uint32_t source = at->edges[e + i] & SOURCE_MASK;
-        rows[i] = at->messages + source * at->width;
-        weights[i] = at->weights ? at->weights[source] : 1;
-    }
-    for (size_t c = 0; c < at->width; c++) {
-        float value = sum[c];
-        for (size_t i = 0; i < count; i++)
-            value += weights[i] * rows[i][c];
-        sum[c] = value;
-    }
-}
-
-/* A sparse tile has too few edges for the processor to find the sums by itself. */
-GW_DISPATCHED static void add_tile(tile at, float *sums, bool sparse) {
-    size_t ahead = gw_clamp(LINES_AHEAD * GW_CACHE_LINE / (at.width * sizeof(float)), TOGETHER, 32);
-    for (size_t e = 0; e < gw_min(ahead, at.count); e++)
-        prefetch_edge(&at, e, sums, sparse);
+/* Adds a run of columns. Its last vector starts at last, and may overlap the one before. */
+GW_SPECIALISED void add_run(size_t length, tile at, size_t last) {
+    size_t bytes = length * sizeof(gw_lanes);
+    for (size_t e = 0; e < gw_min(EDGES_AHEAD, at.count); e++)
+        prefetch_edge(&at, at.edges[e], bytes);
     for (size_t e = 0; e < at.count;) {
         uint32_t row = at.edges[e] >> GW_MAX_WINDOW_BITS;
-        if (e + TOGETHER <= at.count && at.edges[e + TOGETHER - 1] >> GW_MAX_WINDOW_BITS == row) {
-            for (size_t i = 0; i < TOGETHER; i++)
-                prefetch_edge(&at, e + ahead + i, sums, sparse);
-            add_edges(&at, e, TOGETHER, sums + row * at.width);
-            e += TOGETHER;
-        } else {
-            prefetch_edge(&at, e + ahead, sums, sparse);
-            add_edges(&at, e++, 1, sums + row * at.width);
+        float *sum = at.sums + row * at.width;
+        gw_lanes sums[GW_MAX_RUN];
+        GW_EACH_IN_RUN(v, length) {
+            sums[v] = *(gw_lanes *)(sum + (v + 1 < length ? v * GW_LANES : last));
         }
+        for (; e < at.count && at.edges[e] >> GW_MAX_WINDOW_BITS == row; e++) {
+            if (e + EDGES_AHEAD < at.count)
+                prefetch_edge(&at, at.edges[e + EDGES_AHEAD], bytes);
+            uint32_t source = at.edges[e] & SOURCE_MASK;
+            const float *message = at.messages + source * at.width;
+            float weight = at.weights ? at.weights[source] : 1;
+            GW_EACH_IN_RUN(v, length) {
+                sums[v] +=
+                    weight * *(const gw_lanes *)(message + (v + 1 < length ? v * GW_LANES : last));
+            }
+        }
+        GW_EACH_IN_RUN(v, length) {
+            *(gw_lanes *)(sum + (v + 1 < length ? v * GW_LANES : last)) = sums[v];
+        }
+    }
+}
+
+GW_DISPATCHED static void add_wide_rows(tile at) {
+    for (size_t left = at.width, columns; left > 0; left -= columns) {
+        size_t length = gw_next_run(gw_ceil_div(left, GW_LANES));
+        columns = gw_min(length * GW_LANES, left);
+        GW_WITH_RUN(length, add_run, at, columns - GW_LANES)
+        at.messages += columns;
+        at.sums += columns;
+    }
+}
+
+static void add_narrow_rows(tile at) {
+    for (size_t e = 0; e < at.count; e++) {
+        uint32_t source = at.edges[e] & SOURCE_MASK, row = at.edges[e] >> GW_MAX_WINDOW_BITS;
+        prefetch_edge(&at, at.edges[gw_min(e + EDGES_AHEAD, at.count - 1)], 1);
+        for (size_t c = 0; c < at.width; c++)
+            at.sums[row * at.width + c] +=
+                (at.weights ? at.weights[source] : 1) * at.messages[source * at.width + c];
     }
 }
 
 size_t gw_tiles_add(const gw_tiling *tiling, void *tiles, size_t window, const float *messages) {
     parts part = parts_of(tiling, tiles);
     const float *weights = tiling->graph->weights.data;
-    tile at = {part.edges + part.bounds[window], part.bounds[window + 1] - part.bounds[window],
-               tiling->width, messages, weights ? weights + (window << tiling->window_bits) : NULL};
-    add_tile(at, part.sums, at.count < 2 * tiling->graph->strip_rows);
+    tile at = {part.edges + part.bounds[window],
+               part.bounds[window + 1] - part.bounds[window],
+               tiling->width,
+               messages,
+               weights ? weights + (window << tiling->window_bits) : NULL,
+               part.sums};
+    at.sparse = at.count < 2 * tiling->graph->strip_rows;
+    if (at.width >= GW_LANES)
+        add_wide_rows(at);
+    else
+        add_narrow_rows(at);
     return at.count;
 }
 

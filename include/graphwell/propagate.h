@@ -54,6 +54,9 @@ typedef struct {
     const int64_t *nodes;
     size_t num_nodes;
     bool replace; /* save_as may name a tensor that exists */
+    /* Optional: gets what gw_outputs_read would give, often for less time and space. *out is then
+     * NULL. */
+    float *rows;
 } gw_propagate_options;
 
 /* The last layer's rows. They keep the store open, and their part of its budget, until freed. */

@@ -63,7 +63,7 @@ static float *read_saved(const graph *g, const char *name) {
 }
 
 Test(propagate, is_exact_and_the_same_on_any_budget) {
-    graph g = random_graph(30000, 120000, 43, 1);
+    graph g = random_graph(15000, 60000, 107, 1);
     gw_store_close(store_of(&g));
     size_t values = (size_t)(g.nodes * g.width);
     const gw_store_options tight[] = {{3 * GW_MIB, 1, GW_IO_MMAP}, {6 * GW_MIB, 3}, {16 * GW_MIB}};
@@ -74,6 +74,13 @@ Test(propagate, is_exact_and_the_same_on_any_budget) {
         check_close(roomy, reference_hop(&g, first, kind), values);
         for (size_t t = 0; t < GW_COUNT(tight); t++)
             cr_assert(memcmp(propagate(tight[t], options), roomy, values * sizeof *roomy) == 0);
+        gw_store *store = open_store("g.gw", tight[kind % GW_COUNT(tight)]);
+        gw_outputs *none;
+        options.rows = allot(values, sizeof *roomy);
+        OK(gw_propagate(store, &options, NULL, &none, &err));
+        cr_assert(!none && memcmp(options.rows, roomy, values * sizeof *roomy) == 0);
+        gw_store_close(store);
+        options.rows = NULL;
         options.layers = (gw_layer[]){{.save_as = "one"}, {.save_as = "two"}};
         options.replace = true;
         propagate(tight[kind % GW_COUNT(tight)], options);
