@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/common.h"
+
 #define BETA1 0.9F
 #define BETA2 0.999F
 #define EPSILON 1e-8F
@@ -13,9 +15,9 @@ static inline float flushed(float value) {
 
 GW_DISPATCHED static void update(const gw_adam *adam, float *restrict parameters,
                                  const float *restrict gradients, size_t count) {
-    float *restrict mean = adam->moments.data, *restrict square = mean + count;
-    float rate = adam->learning_rate / (1 - powf(BETA1, (float)adam->steps));
-    float correction = 1 / sqrtf(1 - powf(BETA2, (float)adam->steps)), decay = adam->weight_decay;
+    float *restrict mean = adam->mean, *restrict square = adam->square;
+    float rate = adam->learning_rate / (1 - powf(BETA1, (float)adam->step));
+    float correction = 1 / sqrtf(1 - powf(BETA2, (float)adam->step)), decay = adam->weight_decay;
     for (size_t i = 0; i < count; i++) {
         float gradient = gradients[i] + decay * parameters[i];
         mean[i] = flushed(BETA1 * mean[i] + (1 - BETA1) * gradient);
@@ -25,14 +27,6 @@ GW_DISPATCHED static void update(const gw_adam *adam, float *restrict parameters
     }
 }
 
-gw_status gw_adam_step(gw_adam *adam, float *parameters, const float *gradients, size_t count,
-                       gw_error *err) {
-    if (adam->steps++ == 0)
-        GW_TRY(gw_buffer_zeros(&adam->moments, count, 2 * sizeof(float), err));
+void gw_adam_step(const gw_adam *adam, float *parameters, const float *gradients, size_t count) {
     update(adam, parameters, gradients, count);
-    return GW_OK;
-}
-
-void gw_adam_free(gw_adam *adam) {
-    gw_buffer_free(&adam->moments);
 }

@@ -1,15 +1,15 @@
-/* Softmax cross-entropy. */
+/* The losses. Each adds a batch to a tally, and leaves the gradient of the batch's mean loss in the
+ * network's output_gradient. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "train/examples.h"
+#include "train/metrics.h"
+#include "train/network.h"
 
-typedef struct {
-    double loss; /* summed */
-    int64_t correct, count;
-} gw_score;
+/* Softmax cross-entropy. */
+gw_status gw_judge_classes(gw_network *network, const gw_examples *examples, gw_tally *tally,
+                           gw_error *err);
 
-/* Row i of scores belongs to labels[positions[i]]. Adds to total, and writes the gradient of the
- * batch's mean loss. */
-void gw_cross_entropy(const float *scores, size_t rows, size_t classes, const int32_t *labels,
-                      const int64_t *positions, float *gradient, gw_score *total);
+/* The logistic loss of each label that is known. */
+gw_status gw_judge_labels(gw_network *network, const gw_examples *examples, gw_tally *tally,
+                          gw_error *err);
