@@ -6,7 +6,8 @@
 
 #include "cli/commands.h"
 
-static gw_status write_batches(gw_loader *loader, const char *directory, gw_error *err) {
+static gw_status write_batches(const gw_store *store, gw_loader *loader, const char *directory,
+                               gw_error *err) {
     if (mkdir(directory, 0777) != 0 && errno != EEXIST)
         return gw_fail(err, GW_EIO, "%s: cannot create: %s", directory, strerror(errno));
     for (;;) {
@@ -16,7 +17,7 @@ static gw_status write_batches(gw_loader *loader, const char *directory, gw_erro
             return GW_OK;
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s/batch-%06" PRId64 ".npz", directory, batch->number);
-        gw_status status = gw_batch_save(batch, path, err);
+        gw_status status = gw_batch_save(batch, store, path, err);
         gw_batch_release(batch);
         TRY(status);
     }
@@ -41,7 +42,7 @@ static gw_status run(command_line line, gw_error *err) {
     SCOPED_LOADER loader = NULL;
     TRY(open_store(path, &settings, &store, err));
     TRY(create_loader(store, &settings, &loader, err));
-    TRY(write_batches(loader, directory, err));
+    TRY(write_batches(store, loader, directory, err));
     clear_progress();
     gw_report report = gw_loader_report(loader);
     if (console.json)

@@ -1,19 +1,22 @@
 /* What one batch of a loader needs, from a bound or from a short trial. */
 #pragma once
 
+#include "loader/layout.h"
 #include "loader/seeds.h"
 
 typedef struct {
     int64_t batches;
-    size_t nodes; /* with a margin, like all below */
-    size_t expanded;
-    size_t fixed;  /* bytes for the seeds and the caller's own work */
-    size_t batch;  /* a batch as handed out */
-    size_t packed; /* its subgraph */
-    size_t job;    /* that, while it is being sampled from memory */
-    size_t keys;   /* a list of rows to sweep for it */
-    size_t map;    /* a thread's node map */
+    gw_sizes sizes; /* with a margin, like all below */
+    size_t nodes, expanded;
+    size_t fixed;     /* bytes for the seeds and the caller's own work */
+    size_t batch;     /* a batch as handed out */
+    size_t packed;    /* its subgraph */
+    size_t job;       /* that, while it is being sampled from memory */
+    size_t swept_job; /* or from disk */
+    size_t carried;   /* what of the job is not packed */
+    size_t keys;      /* a list of rows to sweep for it */
+    size_t map;       /* a thread's node map */
 } gw_demand;
 
-gw_status gw_demand_estimate(const gw_recipe *recipe, const gw_seeds *seeds, size_t work_bytes,
-                             gw_demand *demand, gw_error *err);
+gw_status gw_demand_estimate(const gw_recipe *recipe, const gw_seeds *seeds,
+                             const gw_loader_options *options, gw_demand *demand, gw_error *err);

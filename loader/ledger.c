@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 static void destroy_ledger(gw_ledger *ledger) {
-    if (ledger->process == getpid())
-        gw_hot_rows_destroy(ledger->hot);
+    if (ledger->process == getpid()) {
+        gw_hot_set_destroy(ledger->hot);
+        gw_shelf_free(ledger->shelf);
+    }
     free(ledger);
 }
 
@@ -35,7 +37,7 @@ void gw_ledger_join(gw_ledger *ledger, gw_lease *lease) {
 }
 
 static void drop_hot_rows(gw_ledger *ledger) {
-    gw_hot_rows_destroy(ledger->hot);
+    gw_hot_set_destroy(ledger->hot);
     ledger->hot = NULL;
 }
 
@@ -59,22 +61,26 @@ size_t gw_ledger_take_scratch(gw_ledger *ledger, size_t least, size_t most) {
 
 static bool is_held(const gw_ledger *ledger, const gw_array_file *file) {
     for (const gw_lease *lease = ledger->leases; lease; lease = lease->next) {
-        gw_column *columns[GW_RECIPE_COLUMNS];
-        for (size_t c = lease->running ? gw_recipe_columns(lease->recipe, columns) : 0; c-- > 0;)
+        gw_column *const *columns = lease->recipe->columns;
+        for (size_t c = 0; lease->running && c < lease->recipe->num_columns; c++)
             if (columns[c]->file == file && columns[c]->resident)
                 return true;
     }
     return false;
 }
 
-static size_t hot_bytes(const gw_ledger *ledger) {
-    return ledger->hot ? gw_hot_rows_bytes(&ledger->hot->table, ledger->hot->members.count) : 0;
+/* The store's files, and those derived from them. */
+static void visit_files(const gw_ledger *ledger, gw_array_visitor visit, void *context) {
+    gw_manifest_visit(&ledger->store->manifest, visit, context, NULL);
+    for (gw_shelved *item = ledger->shelf; item; item = item->next)
+        gw_derived_visit(&item->arrays, visit, context, NULL);
 }
 
 /* What the other loaders hold. */
 typedef struct {
     const gw_ledger *ledger;
     size_t bytes, least_bytes, in_hand, running;
+    size_t stored; /* in all files, held or not */
     bool use_hot_rows;
     gw_lease *largest; /* of those that have something to give up */
 } others;
@@ -82,6 +88,7 @@ typedef struct {
 static gw_status add_if_held(gw_array_file *file, void *context, gw_error *err) {
     (void)err;
     others *rest = context;
+    rest->stored += file->file.size;
     rest->bytes += is_held(rest->ledger, file) ? file->file.size : 0;
     return GW_OK;
 }
@@ -102,15 +109,15 @@ static others survey(const gw_ledger *ledger, const gw_lease *self) {
              (rest.largest->running && (!lease->running || lease->bytes > rest.largest->bytes))))
             rest.largest = lease;
     }
-    rest.bytes += rest.use_hot_rows ? hot_bytes(ledger) : 0;
-    gw_manifest_visit(&ledger->store->manifest, add_if_held, &rest, NULL);
+    rest.bytes += rest.use_hot_rows ? gw_hot_set_bytes(ledger->hot) : 0;
+    visit_files(ledger, add_if_held, &rest);
     return rest;
 }
 
-static void mark_paid_columns(const gw_ledger *ledger, gw_recipe *recipe) {
-    gw_column *columns[GW_RECIPE_COLUMNS];
+static void mark_paid_columns(const gw_ledger *ledger, const gw_recipe *recipe) {
+    gw_column *const *columns = recipe->columns;
     gw_recipe_set_resident(recipe, false);
-    for (size_t c = gw_recipe_columns(recipe, columns); c-- > 0;)
+    for (size_t c = 0; c < recipe->num_columns; c++)
         columns[c]->resident |= is_held(ledger, columns[c]->file);
 }
 
@@ -124,9 +131,8 @@ static gw_status release_unless_held(gw_array_file *file, void *ledger, gw_error
 /* Gives the run the hot rows of earlier epochs, if they suit it, or else frees their memory. */
 static void settle_hot_rows(gw_ledger *ledger, gw_lease *lease, const others *rest,
                             gw_loader_plan *plan) {
-    size_t bytes = rest->use_hot_rows ? 0 : hot_bytes(ledger);
-    if (ledger->hot && gw_hot_rows_serve(ledger->hot, &lease->recipe->nodes) &&
-        bytes <= plan->row_memory &&
+    size_t bytes = rest->use_hot_rows ? 0 : gw_hot_set_bytes(ledger->hot);
+    if (ledger->hot && gw_hot_set_serves(ledger->hot, lease->recipe) && bytes <= plan->row_memory &&
         (rest->use_hot_rows || 2 * ledger->hot->evidence > (int64_t)plan->group)) {
         lease->hot = ledger->hot;
         lease->shares_hot_rows = true;
@@ -156,6 +162,22 @@ static gw_status plan_swept(gw_ledger *ledger, gw_lease *lease, const others *re
                    gw_format_size(store->info.memory).text);
 }
 
+static void evict(gw_lease *lease) {
+    lease->interrupted |= lease->running;
+    lease->evict(lease);
+}
+
+void gw_ledger_make_room(gw_ledger *ledger, size_t bytes) {
+    size_t budget = ledger->store->info.memory;
+    others rest = survey(ledger, NULL);
+    for (; rest.bytes + bytes > budget && rest.largest; rest = survey(ledger, NULL))
+        evict(rest.largest);
+    if (!rest.use_hot_rows && rest.bytes + gw_hot_set_bytes(ledger->hot) + bytes > budget)
+        drop_hot_rows(ledger);
+    if (rest.stored + rest.bytes + bytes > budget)
+        visit_files(ledger, release_unless_held, ledger);
+}
+
 gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *plan,
                             gw_error *err) {
     const gw_store *store = ledger->store;
@@ -168,8 +190,7 @@ gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *
         if (gw_plan_in_memory(lease->recipe, lease->demand, room, plan))
             break;
         if (room < share && rest.largest) {
-            rest.largest->interrupted |= rest.largest->running;
-            rest.largest->evict(rest.largest);
+            evict(rest.largest);
             rest = survey(ledger, lease);
             room = gw_min(share, gw_minus(budget, rest.bytes));
             continue;
@@ -180,17 +201,17 @@ gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *
     settle_hot_rows(ledger, lease, &rest, plan);
     lease->bytes = plan->own_bytes;
     lease->running = true;
-    if (store->info.total_bytes + rest.bytes + plan->own_bytes > budget)
-        gw_manifest_visit(&store->manifest, release_unless_held, ledger, NULL);
+    if (rest.stored + rest.bytes + plan->own_bytes > budget)
+        visit_files(ledger, release_unless_held, ledger);
     return GW_OK;
 }
 
 void gw_ledger_release(gw_ledger *ledger, gw_lease *lease, size_t kept_bytes) {
     if (!lease->shares_hot_rows && lease->hot) {
-        if (!ledger->hot && gw_hot_rows_filled(lease->hot))
+        if (!ledger->hot && gw_hot_set_filled(lease->hot))
             ledger->hot = lease->hot;
         else
-            gw_hot_rows_destroy(lease->hot);
+            gw_hot_set_destroy(lease->hot);
     }
     ledger->scratch_used -= lease->scratch;
     lease->hot = NULL;

@@ -5,12 +5,12 @@
  * still running, so that loaders used in turn do not keep evicting each other. */
 #pragma once
 
-#include "features/hot_rows.h"
-#include "loader/plan.h"
+#include "loader/hot_set.h"
+#include "loader/shelf.h"
 
 typedef struct gw_lease gw_lease;
 struct gw_lease {
-    gw_recipe *recipe;
+    const gw_recipe *recipe;
     const gw_demand *demand;
     bool wants_scratch;
     size_t least_bytes;             /* held even when evicted */
@@ -20,7 +20,7 @@ struct gw_lease {
     size_t in_hand; /* of the batches that its caller held when it was evicted */
     bool running, interrupted;
     bool shares_hot_rows;
-    gw_hot_rows *hot; /* the ledger's if it shares them, or else new ones that the run made */
+    gw_hot_set *hot; /* the ledger's if it shares them, or else new ones that the run made */
     gw_lease *next;
 };
 
@@ -29,7 +29,8 @@ typedef struct gw_ledger {
     pid_t process;
     gw_store *store;
     gw_lease *leases;
-    gw_hot_rows *hot; /* kept from epoch to epoch */
+    gw_hot_set *hot; /* kept from epoch to epoch */
+    gw_shelved *shelf;
     atomic_size_t scratch_used;
 } gw_ledger;
 
@@ -42,6 +43,9 @@ void gw_ledger_leave(gw_ledger *ledger, gw_lease *lease);
 /* Plans a run, and makes room for it. */
 gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *plan,
                             gw_error *err);
+
+/* Evicts loaders until so many bytes are free, for work that ends before the lock is let go. */
+void gw_ledger_make_room(gw_ledger *ledger, size_t bytes);
 
 /* Ends a run, of whose memory the loader keeps so many bytes. */
 void gw_ledger_release(gw_ledger *ledger, gw_lease *lease, size_t kept_bytes);

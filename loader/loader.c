@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/crew.h"
+#include "loader/assemble.h"
 #include "loader/report.h"
 
 enum { CANCEL_POLL_MS = 50 };
@@ -113,7 +114,7 @@ static gw_status attach(gw_loader *loader, gw_error *err) {
     loader->seeds.epoch = -1;
     pthread_mutex_init(&loader->in_use, NULL);
     GW_TRY(gw_ledger_of(loader->recipe.store, &loader->ledger, err));
-    GW_TRY(gw_pool_create(&loader->recipe, &loader->pool, err));
+    GW_TRY(gw_pool_create(loader->recipe.allocator, &loader->pool, err));
     pthread_mutex_lock(&loader->ledger->lock);
     gw_ledger_join(loader->ledger, &loader->lease);
     pthread_mutex_unlock(&loader->ledger->lock);
@@ -123,10 +124,9 @@ static gw_status attach(gw_loader *loader, gw_error *err) {
 static gw_status set_up(gw_loader *loader, gw_store *store, const gw_loader_options *options,
                         gw_error *err) {
     loader->replays = options->replay;
-    GW_TRY(gw_recipe_init(&loader->recipe, store, &options->sample, err));
-    GW_TRY(gw_seeds_init(&loader->seeds, store, options, err));
-    GW_TRY(gw_demand_estimate(&loader->recipe, &loader->seeds, options->work_bytes, &loader->demand,
-                              err));
+    GW_TRY(gw_recipe_init(&loader->recipe, store, options, err));
+    GW_TRY(gw_seeds_init(&loader->seeds, &loader->recipe, options, err));
+    GW_TRY(gw_demand_estimate(&loader->recipe, &loader->seeds, options, &loader->demand, err));
     size_t memory = store->info.memory, scratch = options->replay ? 0 : store->scratch_size;
     gw_recipe_set_resident(&loader->recipe, false);
     if (!gw_plan_in_memory(&loader->recipe, &loader->demand, memory, &loader->plan) &&
@@ -145,7 +145,6 @@ gw_status gw_loader_create(gw_store *store, const gw_loader_options *options, gw
     gw_loader *loader = *out = gw_new(1, sizeof *loader, err);
     if (!loader)
         return GW_ENOMEM;
-    loader->recipe.store = gw_store_retain(store);
     gw_status status = set_up(loader, store, options, err);
     if (status != GW_OK) {
         gw_loader_free(loader);
@@ -168,7 +167,7 @@ void gw_loader_free(gw_loader *loader) {
         gw_pool_leave(loader->pool);
     }
     gw_seeds_free(&loader->seeds);
-    gw_store_close(loader->recipe.store);
+    gw_recipe_free(&loader->recipe);
     free(loader);
 }
 
@@ -188,7 +187,12 @@ static void count_batch(gw_loader *loader, const gw_batch *batch) {
     report->batches++;
     report->nodes += batch->num_nodes;
     report->edges += batch->num_edges;
-    report->used_bytes += (size_t)batch->num_nodes * gw_recipe_row_bytes(&loader->recipe);
+    for (size_t t = 0; t < batch->num_node_types; t++)
+        report->used_bytes += (size_t)batch->node_types[t].count *
+                              gw_tensor_kinds_bytes(&loader->recipe.node_types[t].tensors);
+    for (size_t t = 0; t < batch->num_edge_types; t++)
+        report->used_bytes += (size_t)batch->edge_types[t].count *
+                              gw_tensor_kinds_bytes(&loader->recipe.edge_types[t].tensors);
     /* Not at the next call, which may never come: an idle loader should hold no window. */
     if (++loader->position.batch == loader->seeds.batches)
         end_run(loader, true);
@@ -216,6 +220,11 @@ static gw_status poll_run(gw_loader *loader, int timeout_ms, bool *ready, gw_bat
     if (status == GW_OK)
         status = gw_queue_get(&loader->run.queue, timeout_ms, ready, out, err);
     pthread_mutex_unlock(&loader->in_use);
+    if (status == GW_OK && out && *out &&
+        (status = gw_batch_refresh(*out, &loader->recipe, err)) != GW_OK) {
+        gw_batch_release(*out);
+        *out = NULL;
+    }
     double now = gw_now();
     loader->report.stalled_seconds += now - asked;
     loader->report.seconds = now - loader->started;

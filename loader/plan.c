@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "features/hot_rows.h"
 #include "loader/assemble.h"
 
 enum { MAX_GROUP = 255 /* counts are bytes */, MAX_RIDERS = 4096 };
@@ -21,14 +20,17 @@ static size_t unpaid_bytes(const gw_column *columns, size_t count) {
     return bytes;
 }
 
-static size_t unpaid_table_bytes(const gw_table *table) {
-    return unpaid_bytes(table->columns, table->count);
+static size_t unpaid_tensor_bytes(const gw_recipe *recipe) {
+    size_t bytes = 0;
+    for (size_t t = 0; t < recipe->num_node_types; t++)
+        bytes += unpaid_bytes(recipe->nodes[t].columns, recipe->nodes[t].count);
+    return bytes;
 }
 
-static void describe(gw_recipe *recipe, const gw_demand *demand, gw_loader_plan *plan) {
+static void describe(const gw_recipe *recipe, const gw_demand *demand, gw_loader_plan *plan) {
     gw_plan *shown = &plan->shown;
-    size_t topology = unpaid_table_bytes(&recipe->ranges) + unpaid_table_bytes(&recipe->edges);
-    size_t tensors = unpaid_table_bytes(&recipe->nodes);
+    size_t tensors = unpaid_tensor_bytes(recipe),
+           topology = gw_recipe_swept_bytes(recipe) - tensors;
     shown->budget = recipe->store->info.memory;
     shown->resident = gw_recipe_stored_bytes(recipe) - topology - tensors;
     shown->batches = plan->buffers * demand->batch + demand->fixed;
@@ -42,12 +44,11 @@ static void describe(gw_recipe *recipe, const gw_demand *demand, gw_loader_plan 
     plan->own_bytes = shown->batches + shown->sampling + shown->window;
 }
 
-bool gw_plan_in_memory(gw_recipe *recipe, const gw_demand *demand, size_t memory,
+bool gw_plan_in_memory(const gw_recipe *recipe, const gw_demand *demand, size_t memory,
                        gw_loader_plan *plan) {
     size_t worker = demand->job + demand->map;
-    size_t least = unpaid_table_bytes(&recipe->ranges) + unpaid_table_bytes(&recipe->edges) +
-                   unpaid_table_bytes(&recipe->nodes) + demand->fixed +
-                   GW_BATCHES_IN_HAND * demand->batch + worker;
+    size_t least =
+        gw_recipe_swept_bytes(recipe) + demand->fixed + GW_BATCHES_IN_HAND * demand->batch + worker;
     if (least > usable(recipe, memory))
         return false;
     size_t spare = usable(recipe, memory) - least, threads = (size_t)recipe->store->info.threads;
@@ -73,7 +74,7 @@ typedef struct {
 } division;
 
 typedef struct {
-    gw_recipe *recipe;
+    const gw_recipe *recipe;
     const gw_demand *demand;
     size_t job, worker, scratch;
 } dividing;
@@ -81,15 +82,31 @@ typedef struct {
 /* The hot rows are not known yet. With heavy-tailed degrees, the hottest share f of the rows gets
  * about the square root of f of the draws. */
 static double guess_row_cost(const dividing *given, size_t memory) {
-    const gw_table *table = &given->recipe->nodes;
-    double cost = INFINITY, table_bytes = (double)(table->rows * gw_table_swept_width(table));
+    double cost = INFINITY, table_bytes = (double)unpaid_tensor_bytes(given->recipe);
     for (size_t quarters = 0; quarters < 4; quarters++) {
         size_t hot = memory / 4 * quarters;
         double miss_rate = 1 - fmin(sqrt((double)hot / table_bytes), 0.9);
-        cost = fmin(
-            cost,
-            gw_plan_window(table, given->demand, miss_rate, memory - hot, given->scratch).cost);
+        cost = fmin(cost, gw_plan_window(given->recipe, given->demand, miss_rate, memory - hot,
+                                         given->scratch)
+                              .cost);
     }
+    return cost;
+}
+
+/* The traffic of sampling so many batches together. */
+static double sampling_cost(const dividing *given, const gw_use *use, double batches) {
+    const gw_scheme *scheme = &given->recipe->scheme;
+    double seeds = batches * (double)given->demand->sizes.seeds;
+    double expanded =
+        batches * (double)given->demand->expanded / (double)given->recipe->num_edge_types;
+    if (use->reach == GW_FOR_SEEDS)
+        return gw_sweep_cost(&use->table, seeds * (1 + scheme->links.negatives));
+    if (use->reach == GW_EACH_STEP)
+        return (double)scheme->walks.length * gw_sweep_cost(&use->table, seeds);
+    /* The last hop has most of the nodes, but the earlier ones have their own sweeps. */
+    double cost = gw_sweep_cost(&use->table, expanded);
+    for (int hop = 1; use->reach == GW_EACH_HOP && hop < scheme->hops; hop++)
+        cost += gw_sweep_cost(&use->table, expanded /= 8);
     return cost;
 }
 
@@ -103,15 +120,10 @@ static division divide_at(const dividing *given, size_t spare, size_t for_sampli
     split.more_jobs = gw_min((for_sampling - split.more_workers * given->worker) / job,
                              gw_clamp((size_t)demand->batches, 1, MAX_GROUP) - 1);
     split.sampling_bytes = split.more_workers * given->worker + split.more_jobs * job;
-    double group = 1 + (double)split.more_jobs, expanded = group * (double)demand->expanded;
-    /* The last hop has most of the nodes, but the earlier ones have their own sweeps. */
-    for (int hop = 0; hop < recipe->hops; hop++) {
-        split.cost +=
-            (gw_sweep_cost(&recipe->ranges, expanded) + gw_sweep_cost(&recipe->edges, expanded)) /
-            group;
-        expanded /= 8;
-    }
-    if (gw_table_swept_width(&recipe->nodes) > 0) {
+    double group = 1 + (double)split.more_jobs;
+    for (const gw_use *use = recipe->uses; use; use = use->next)
+        split.cost += use->table.rows > 0 ? sampling_cost(given, use, group) / group : 0;
+    if (unpaid_tensor_bytes(recipe) > 0) {
         split.row_memory = spare - split.sampling_bytes;
         split.cost += guess_row_cost(given, split.row_memory);
     }
@@ -132,43 +144,43 @@ static division divide(const dividing *given, size_t spare) {
 /* Makes the columns resident if that saves more reading than their memory would elsewhere. */
 static void hold_if_better(const dividing *given, gw_column *columns, size_t count, size_t *spare) {
     size_t bytes = unpaid_bytes(columns, count);
-    if (bytes > *spare)
+    if (bytes == 0 || bytes > *spare)
         return;
     gw_column before[GW_MAX_COLUMNS];
     memcpy(before, columns, count * sizeof *columns);
     double cost = divide(given, *spare).cost;
     for (size_t c = 0; c < count; c++)
         columns[c].resident = true;
-    if (bytes == 0 || divide(given, *spare - bytes).cost < cost)
+    if (divide(given, *spare - bytes).cost < cost)
         *spare -= bytes;
     else
         memcpy(columns, before, count * sizeof *columns);
 }
 
 static void choose_resident(const dividing *given, size_t *spare) {
-    gw_recipe *recipe = given->recipe;
-    if (unpaid_table_bytes(&recipe->edges) > 0) /* Sources and edge ids are read in one step. */
-        gw_table_set_resident(&recipe->edges, false);
-    hold_if_better(given, recipe->nodes.columns, recipe->nodes.count, spare);
-    hold_if_better(given, recipe->edges.columns, recipe->edges.count, spare);
-    hold_if_better(given, recipe->ranges.columns, 1, spare);
-    for (size_t c = 0; c < recipe->nodes.count; c++)
-        hold_if_better(given, &recipe->nodes.columns[c], 1, spare);
+    const gw_recipe *recipe = given->recipe;
+    gw_table *nodes = recipe->nodes, *end = nodes + recipe->num_node_types;
+    for (gw_table *table = nodes; table < end; table++)
+        hold_if_better(given, table->columns, table->count, spare);
+    for (int reach = GW_EACH_STEP; reach >= GW_FOR_SEEDS; reach--)
+        for (gw_use *use = recipe->uses; use; use = use->next)
+            for (size_t c = 0; c < use->table.count && (int)use->reach == reach; c++)
+                hold_if_better(given, &use->table.columns[c], 1, spare);
+    for (gw_table *table = nodes; table < end; table++)
+        for (size_t c = 0; c < table->count; c++)
+            hold_if_better(given, &table->columns[c], 1, spare);
 }
 
-bool gw_plan_swept(gw_recipe *recipe, const gw_demand *demand, size_t memory, size_t scratch,
+bool gw_plan_swept(const gw_recipe *recipe, const gw_demand *demand, size_t memory, size_t scratch,
                    gw_loader_plan *plan) {
-    gw_recipe cold = *recipe;
-    gw_recipe_set_resident(&cold, false);
-    size_t sweep = gw_max(gw_recipe_sweep_minimum(&cold), gw_min(memory / 128, 40 * GW_MIB));
+    size_t sweep = gw_max(recipe->sweep_minimum, gw_min(memory / 128, 40 * GW_MIB));
     size_t window_sweep = gw_max(sweep, gw_min(memory / 40, 128 * GW_MIB));
-    /* A job's ranges are gone by the time that it lists the edges or rows to sweep. */
-    dividing given = {recipe, demand,
-                      gw_max(demand->job, demand->packed + demand->keys + sizeof(gw_job)),
-                      demand->map + demand->keys, scratch};
+    /* A worker lists the rows to sweep, and sorts the list. */
+    dividing given = {recipe, demand, demand->swept_job, demand->map + 2 * demand->keys, scratch};
     /* One job is being sampled, and one assembled, with a list to sort. */
     size_t sampling =
         (scratch ? 3 : 2) * sweep + window_sweep + given.worker + 2 * given.job + demand->keys;
+    sampling += recipe->longest_row > 0 ? sweep + recipe->longest_row : 0;
     size_t least = demand->fixed + GW_BATCHES_IN_HAND * demand->batch + sampling;
     if (least > usable(recipe, memory))
         return scratch && gw_plan_swept(recipe, demand, memory, 0, plan);
@@ -189,7 +201,7 @@ bool gw_plan_swept(gw_recipe *recipe, const gw_demand *demand, size_t memory, si
     if (split.row_memory > 0) {
         plan->shown.scratch = scratch;
         plan->shown.window_batches =
-            (int64_t)gw_plan_window(&recipe->nodes, demand, 1, split.row_memory, scratch).riders;
+            (int64_t)gw_plan_window(recipe, demand, 1, split.row_memory, scratch).riders;
     }
     return true;
 }
@@ -197,69 +209,81 @@ bool gw_plan_swept(gw_recipe *recipe, const gw_demand *demand, size_t memory, si
 size_t gw_plan_minimum(const gw_recipe *recipe, const gw_demand *demand) {
     gw_loader_plan plan;
     for (size_t memory = GW_PAGE;; memory += memory / 64) {
-        gw_recipe cold = *recipe;
-        gw_recipe_set_resident(&cold, false);
-        if (gw_plan_in_memory(&cold, demand, memory, &plan) ||
-            gw_plan_swept(&cold, demand, memory, 0, &plan))
+        gw_recipe_set_resident(recipe, false);
+        if (gw_plan_in_memory(recipe, demand, memory, &plan) ||
+            gw_plan_swept(recipe, demand, memory, 0, &plan))
             return memory;
     }
 }
 
-static gw_window_plan plan_window(const gw_table *table, const gw_demand *demand, double miss_rate,
-                                  size_t memory, size_t scratch) {
-    double misses = fmax(miss_rate * (double)demand->nodes, 1), batches = (double)demand->batches;
-    double rows = misses * (double)gw_job_packed_row_bytes(table);
+/* The traffic of a sweep for so many batches' rows. */
+static double row_cost(const gw_recipe *recipe, const gw_demand *demand, double batches) {
+    double cost = 0;
+    for (size_t t = 0; t < recipe->num_node_types; t++)
+        if (demand->sizes.nodes[t] > 0)
+            cost += gw_sweep_cost(&recipe->nodes[t], batches * (double)demand->sizes.nodes[t]);
+    return cost;
+}
+
+static gw_window_plan plan_window(const gw_recipe *recipe, const gw_demand *demand,
+                                  double miss_rate, size_t memory, size_t scratch) {
+    double misses = 0, rows = 0, batches = (double)demand->batches;
+    for (size_t t = 0; t < recipe->num_node_types; t++) {
+        double missed = fmax(miss_rate * (double)demand->sizes.nodes[t], 1);
+        misses += gw_table_swept_width(&recipe->nodes[t]) > 0 ? missed : 0;
+        rows += missed * (double)gw_job_packed_row_bytes(&recipe->nodes[t]);
+    }
     double full = (double)demand->packed + rows;
     size_t chunk =
         (size_t)1 << gw_clamp(gw_bit_width((uint64_t)(full / 512)), scratch ? 12 : 10, 19);
     /* A rider keeps its list and one chunk in memory. Its stream is half full on average. */
-    double carried = misses * sizeof(uint64_t) + (double)(chunk + sizeof(gw_job));
+    double carried = misses * sizeof(uint64_t) + (double)(chunk + demand->carried);
     double room = (double)memory + (double)scratch, average = full - rows / 2 + (double)chunk;
     double riders = fmin(fmin(room / (carried + average) + 1, (double)memory / carried),
                          fmin(batches, MAX_RIDERS));
     riders = floor(riders);
     double in_memory = (double)memory - riders * carried, capacity = in_memory + (double)scratch;
     if (riders < 1 || capacity < full)
-        return (gw_window_plan){.cost = gw_sweep_cost(table, misses)};
+        return (gw_window_plan){.cost = row_cost(recipe, demand, miss_rate)};
     /* Filling and emptying the window takes one turn more, unless all batches set off at once. */
     double sharing = fmax(fmin(riders, floor(capacity / full)), batches / (batches / riders + 1));
     double spilled = fmax(1 - in_memory / fmin(capacity, riders * full), 0);
     return (gw_window_plan){.riders = (size_t)riders,
                             .spool = {chunk, (size_t)riders, (size_t)in_memory / chunk,
                                       gw_min(scratch / chunk, GW_SPOOL_UNLIMITED)},
-                            .cost = gw_sweep_cost(table, sharing * misses) / sharing +
+                            .cost = row_cost(recipe, demand, sharing * miss_rate) / sharing +
                                     2 * spilled * full};
 }
 
-gw_window_plan gw_plan_window(const gw_table *table, const gw_demand *demand, double miss_rate,
+gw_window_plan gw_plan_window(const gw_recipe *recipe, const gw_demand *demand, double miss_rate,
                               size_t memory, size_t scratch) {
-    gw_window_plan without = plan_window(table, demand, miss_rate, memory, 0);
-    gw_window_plan with = plan_window(table, demand, miss_rate, memory, scratch);
+    gw_window_plan without = plan_window(recipe, demand, miss_rate, memory, 0);
+    gw_window_plan with = plan_window(recipe, demand, miss_rate, memory, scratch);
     return with.cost < without.cost ? with : without;
 }
 
-gw_hot_plan gw_plan_hot_rows(const gw_table *table, const gw_demand *demand,
-                             const uint64_t rows_by_count[256], size_t memory, size_t scratch) {
+gw_hot_plan gw_plan_hot_rows(const gw_recipe *recipe, const gw_demand *demand,
+                             const uint64_t bytes_by_count[256], size_t fixed, size_t memory,
+                             size_t scratch) {
     enum { STEPS = 8 }; /* in which the rows of one count are tried */
     double draws = 0;
     for (unsigned count = 1; count < 256; count++)
-        draws += (double)(count * rows_by_count[count]);
+        draws += (double)(count * bytes_by_count[count]);
     gw_hot_plan best = {.miss_rate = 1}, trial = best;
-    double least_cost = gw_plan_window(table, demand, 1, memory, scratch).cost;
-    for (unsigned count = 255; count >= 1; count--) {
+    double least_cost = gw_plan_window(recipe, demand, 1, memory, scratch).cost;
+    size_t above = fixed;
+    for (unsigned count = 255; count >= 1; above += bytes_by_count[count--]) {
         /* Good and Turing: rows seen n times will get the share that those seen n + 1 times had. */
-        double share = count < 255 ? (count + 1) * (double)rows_by_count[count + 1] / draws : 0;
-        uint64_t rows = rows_by_count[count];
+        double share = count < 255 ? (count + 1) * (double)bytes_by_count[count + 1] / draws : 0;
         for (unsigned step = 1; step <= STEPS; step++) {
-            uint64_t ties = rows * step / STEPS;
-            trial = (gw_hot_plan){count, ties, trial.count + ties - rows * (step - 1) / STEPS,
+            size_t bytes = above + bytes_by_count[count] * step / STEPS;
+            trial = (gw_hot_plan){count, (double)step / STEPS,
                                   fmax(trial.miss_rate - share / STEPS, 0)};
-            size_t bytes = gw_hot_rows_bytes(table, trial.count);
             if (bytes > memory)
                 return best;
             double cost =
-                gw_plan_window(table, demand, trial.miss_rate, memory - bytes, scratch).cost;
-            if (cost < least_cost && trial.count > 0) {
+                gw_plan_window(recipe, demand, trial.miss_rate, memory - bytes, scratch).cost;
+            if (cost < least_cost && bytes > fixed) {
                 least_cost = cost;
                 best = trial;
             }

@@ -20,12 +20,12 @@ typedef struct {
 
 /* Both start from a recipe whose resident columns are those that other loaders already pay for.
  * If the plan fits in memory, they mark its own resident columns too and return true. */
-bool gw_plan_in_memory(gw_recipe *recipe, const gw_demand *demand, size_t memory,
+bool gw_plan_in_memory(const gw_recipe *recipe, const gw_demand *demand, size_t memory,
                        gw_loader_plan *plan);
-bool gw_plan_swept(gw_recipe *recipe, const gw_demand *demand, size_t memory, size_t scratch,
+bool gw_plan_swept(const gw_recipe *recipe, const gw_demand *demand, size_t memory, size_t scratch,
                    gw_loader_plan *plan);
 
-/* The least memory for which one of them succeeds. */
+/* The least memory for which one of them succeeds. This changes which columns are resident. */
 size_t gw_plan_minimum(const gw_recipe *recipe, const gw_demand *demand);
 
 /* ---- Dividing row_memory, once real batches have been counted ---- */
@@ -37,15 +37,17 @@ typedef struct {
 } gw_window_plan;
 
 /* The best window in so much memory, if this share of each batch's rows has to be swept. */
-gw_window_plan gw_plan_window(const gw_table *table, const gw_demand *demand, double miss_rate,
+gw_window_plan gw_plan_window(const gw_recipe *recipe, const gw_demand *demand, double miss_rate,
                               size_t memory, size_t scratch);
 
 typedef struct {
-    unsigned threshold; /* as for gw_hot_rows_create */
-    uint64_t ties, count;
+    unsigned threshold; /* as for gw_hot_rows_create; 0 for no hot rows */
+    double ties;        /* the share of the rows at the threshold that are taken */
     double miss_rate;
 } gw_hot_plan;
 
-/* rows_by_count[n] rows were in exactly n of the counted batches. */
-gw_hot_plan gw_plan_hot_rows(const gw_table *table, const gw_demand *demand,
-                             const uint64_t rows_by_count[256], size_t memory, size_t scratch);
+/* The rows that were in exactly n of the counted batches would take bytes_by_count[n] as hot rows,
+ * and having any takes fixed bytes. */
+gw_hot_plan gw_plan_hot_rows(const gw_recipe *recipe, const gw_demand *demand,
+                             const uint64_t bytes_by_count[256], size_t fixed, size_t memory,
+                             size_t scratch);

@@ -1,10 +1,9 @@
 #include "loader/pool.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-gw_status gw_pool_create(const gw_recipe *recipe, gw_pool **out, gw_error *err) {
+gw_status gw_pool_create(gw_allocator allocator, gw_pool **out, gw_error *err) {
     gw_pool *pool = *out = gw_new(1, sizeof *pool, err);
     if (!pool)
         return GW_ENOMEM;
@@ -12,9 +11,7 @@ gw_status gw_pool_create(const gw_recipe *recipe, gw_pool **out, gw_error *err) 
     pthread_cond_init(&pool->changed, NULL);
     pool->users = 1;
     pool->process = getpid();
-    pool->allocator = recipe->allocator;
-    for (size_t t = 0; t < recipe->num_tensors; t++)
-        memcpy(pool->names[t], recipe->tensors[t].name, sizeof(gw_name));
+    pool->allocator = allocator;
     return GW_OK;
 }
 
@@ -98,48 +95,8 @@ void gw_batch_release(gw_batch *batch) {
     settle(pool, true);
 }
 
-typedef struct {
-    char *block; /* NULL to measure */
-    size_t used;
-} carver;
-
-static void *carve(carver *from, size_t count, size_t item_bytes) {
-    size_t start = from->used;
-    from->used += gw_round_up(count * item_bytes, GW_CACHE_LINE);
-    return from->block ? from->block + start : NULL;
-}
-
-static size_t lay_out(const gw_recipe *recipe, carver from, gw_batch *batch) {
-    size_t nodes = (size_t)batch->num_nodes, edges = (size_t)batch->num_edges;
-    batch->input_id = carve(&from, (size_t)batch->batch_size, sizeof(int64_t));
-    batch->n_id = carve(&from, nodes, sizeof(int64_t));
-    batch->ids = recipe->has_ids ? carve(&from, nodes, sizeof(int64_t)) : NULL;
-    batch->edge_index = carve(&from, 2 * edges, sizeof(int64_t));
-    batch->e_id = gw_recipe_edge_id_bytes(recipe) ? carve(&from, edges, sizeof(int64_t)) : NULL;
-    for (size_t t = 0; t < recipe->num_tensors; t++) {
-        gw_array *array = &batch->tensors[t].array;
-        *array = recipe->tensors[t].row;
-        array->shape[0] = batch->num_nodes;
-        array->data = carve(&from, nodes, gw_array_row_bytes(array));
-    }
-    return gw_max(from.used, GW_CACHE_LINE);
-}
-
-static gw_batch empty_batch(size_t seeds, size_t nodes, size_t edges, gw_tensor *tensors) {
-    return (gw_batch){.batch_size = (int64_t)seeds,
-                      .num_nodes = (int64_t)nodes,
-                      .num_edges = (int64_t)edges,
-                      .tensors = tensors};
-}
-
-size_t gw_batch_bytes(const gw_recipe *recipe, size_t seeds, size_t nodes, size_t edges) {
-    gw_tensor tensors[GW_MAX_TENSORS];
-    gw_batch batch = empty_batch(seeds, nodes, edges, tensors);
-    return lay_out(recipe, (carver){0}, &batch);
-}
-
-gw_status gw_pool_take(gw_pool *pool, const gw_recipe *recipe, size_t seeds, size_t nodes,
-                       size_t edges, gw_batch **out, gw_error *err) {
+gw_status gw_pool_take(gw_pool *pool, const gw_recipe *recipe, const gw_sizes *sizes,
+                       gw_batch **out, gw_error *err) {
     pthread_mutex_lock(&pool->lock);
     gw_pooled_batch *pooled = pool->spare;
     if (pooled) {
@@ -155,7 +112,7 @@ gw_status gw_pool_take(gw_pool *pool, const gw_recipe *recipe, size_t seeds, siz
         return GW_ENOMEM;
     pooled->pool = pool;
     pooled->handed_out = false;
-    size_t bytes = pooled->used_bytes = gw_batch_bytes(recipe, seeds, nodes, edges);
+    size_t bytes = pooled->used_bytes = gw_batch_bytes(recipe, sizes);
     if (bytes > pooled->block.bytes) {
         free_block(pool->allocator, &pooled->block);
         /* With room for the next batches, which will be of about this size. */
@@ -167,11 +124,7 @@ gw_status gw_pool_take(gw_pool *pool, const gw_recipe *recipe, size_t seeds, siz
             return status;
         }
     }
-    pooled->batch = empty_batch(seeds, nodes, edges, pooled->tensors);
-    pooled->batch.num_tensors = recipe->num_tensors;
-    for (size_t t = 0; t < recipe->num_tensors; t++)
-        pooled->tensors[t].name = pool->names[t];
-    lay_out(recipe, (carver){.block = pooled->block.data}, &pooled->batch);
+    gw_batch_lay_out(recipe, sizes, pooled->block.data, &pooled->batch);
     *out = &pooled->batch;
     return GW_OK;
 }

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "loader/recipe.h"
+#include "loader/layout.h"
 
 /* Batches that the caller keeps beyond these are the caller's memory, and hold nothing up. */
 enum { GW_BATCHES_IN_HAND = 2 };
@@ -12,7 +12,6 @@ typedef struct gw_pool gw_pool;
 
 typedef struct gw_pooled_batch {
     gw_batch batch;
-    gw_tensor tensors[GW_MAX_TENSORS];
     gw_pool *pool;
     gw_buffer block;
     size_t used_bytes;
@@ -30,22 +29,18 @@ struct gw_pool {
     gw_pooled_batch *spare;
     pid_t process;
     gw_allocator allocator;
-    gw_name names[GW_MAX_TENSORS];
 };
 
-gw_status gw_pool_create(const gw_recipe *recipe, gw_pool **out, gw_error *err);
+gw_status gw_pool_create(gw_allocator allocator, gw_pool **out, gw_error *err);
 
 /* Released blocks are kept for reuse while no more than capacity exist. */
 void gw_pool_set_capacity(gw_pool *pool, size_t capacity);
 
 void gw_pool_leave(gw_pool *pool);
 
-/* The bytes of a batch's block. */
-size_t gw_batch_bytes(const gw_recipe *recipe, size_t seeds, size_t nodes, size_t edges);
-
 /* A batch with its counts set and its arrays laid out but not filled. */
-gw_status gw_pool_take(gw_pool *pool, const gw_recipe *recipe, size_t seeds, size_t nodes,
-                       size_t edges, gw_batch **out, gw_error *err);
+gw_status gw_pool_take(gw_pool *pool, const gw_recipe *recipe, const gw_sizes *sizes,
+                       gw_batch **out, gw_error *err);
 
 static inline gw_pooled_batch *gw_pooled(gw_batch *batch) {
     return (gw_pooled_batch *)batch;

@@ -1,47 +1,106 @@
-/* A gw_sample_options, checked and resolved against a store. */
+/* A loader's options, checked and resolved against a store. */
 #pragma once
 
-#include "base/random.h"
-#include "store/store.h"
+#include "sampler/derived.h"
+#include "sampler/scheme.h"
 
 typedef struct {
-    gw_name name;
-    gw_array row; /* its dtype and shape */
+    const char *name; /* without its type's */
+    gw_array row;     /* its dtype and shape */
+    const gw_named_array *stored;
 } gw_tensor_kind;
 
 typedef struct {
-    gw_store *store;
-    int64_t fanouts[GW_MAX_HOPS];
-    int hops;
-    bool replace, resample;
-    gw_random random;
-    gw_allocator allocator;
-    gw_table ranges;   /* of each slot's in-edges */
-    gw_table edges;    /* sources, then edge ids if they are wanted */
-    gw_table nodes;    /* indices and ids, where the store has them, then its tensors */
+    gw_tensor_kind items[GW_MAX_TENSORS];
+    size_t count;
+} gw_tensor_kinds;
+
+typedef struct {
     gw_table borrowed; /* the caller's tensors, by index */
     bool has_indices, has_ids;
-    gw_tensor_kind tensors[GW_MAX_TENSORS]; /* the store's, then the borrowed */
-    size_t num_tensors;
+    gw_tensor_kinds tensors; /* the store's, then the borrowed */
+} gw_node_recipe;
+
+typedef struct {
+    gw_table *values;
+    size_t id_bytes; /* 0 without e_id */
+    gw_tensor_kinds tensors;
+} gw_edge_recipe;
+
+/* How much of a table the samplers read for one batch. */
+typedef enum { GW_FOR_SEEDS, GW_ONCE, GW_EACH_HOP, GW_EACH_STEP } gw_reach;
+
+typedef struct gw_use {
+    gw_table table;
+    gw_reach reach;
+    struct gw_use *next;
+} gw_use;
+
+/* Starts as {0}, and must not move. */
+typedef struct {
+    gw_store *store;
+    gw_scheme scheme;
+    gw_random random;
+    gw_allocator allocator;
+    size_t num_node_types, num_edge_types;
+    gw_table *nodes; /* by type: indices and ids, where the store has them, then its tensors */
+    gw_node_recipe *node_types;
+    gw_edge_recipe *edge_types;
+    gw_use *uses;        /* the tables that the samplers read */
+    gw_time_scale times; /* of the graph */
+    size_t longest_row;  /* bytes, of the rows that are read whole; 0 if none is */
+    gw_arena arena;
+
+    /* Set by gw_recipe_seal. */
+    gw_column **columns; /* of nodes and uses */
+    size_t num_columns;
+    size_t sweep_minimum; /* the least memory for a sweep over any of its tables */
 } gw_recipe;
 
-/* All columns start resident. */
-gw_status gw_recipe_init(gw_recipe *recipe, gw_store *store, const gw_sample_options *options,
+/* All but the seeds, which gw_seeds_init adds. */
+gw_status gw_recipe_init(gw_recipe *recipe, gw_store *store, const gw_loader_options *options,
                          gw_error *err);
 
-static inline size_t gw_recipe_edge_id_bytes(const gw_recipe *recipe) {
-    return recipe->edges.count > 1 ? recipe->edges.columns[1].width : 0;
-}
+/* Ends the adding of tables. All columns start resident. */
+gw_status gw_recipe_seal(gw_recipe *recipe, gw_error *err);
+void gw_recipe_free(gw_recipe *recipe);
 
-/* The store's columns that the recipe reads, in all three tables. */
-enum { GW_RECIPE_COLUMNS = GW_MAX_COLUMNS + 3 };
-size_t gw_recipe_columns(gw_recipe *recipe, gw_column *columns[GW_RECIPE_COLUMNS]);
+void gw_recipe_set_resident(const gw_recipe *recipe, bool resident);
 
-size_t gw_recipe_stored_bytes(gw_recipe *recipe);
-void gw_recipe_set_resident(gw_recipe *recipe, bool resident);
+/* The bytes of its files, and of those among them that are not resident. */
+size_t gw_recipe_stored_bytes(const gw_recipe *recipe);
+size_t gw_recipe_swept_bytes(const gw_recipe *recipe);
 
-/* The least memory for a sweep over any of its tables; 0 if nothing is swept. */
-size_t gw_recipe_sweep_minimum(const gw_recipe *recipe);
+/* The bytes of one node's or edge's tensors. */
+size_t gw_tensor_kinds_bytes(const gw_tensor_kinds *kinds);
 
-/* The bytes of one node's tensors. */
-size_t gw_recipe_row_bytes(const gw_recipe *recipe);
+/* ---- For the files that make a recipe ---- */
+
+/* The recipe's copy of a table, which it shares among all uses of the same first column. */
+gw_status gw_recipe_use(gw_recipe *recipe, const gw_table *table, gw_reach reach, gw_table **out,
+                        gw_error *err);
+
+/* Adds a tensor to the batches' nodes or edges of a type. stored may be NULL. */
+gw_status gw_recipe_add_tensor(gw_recipe *recipe, gw_named_kind kind, size_t type,
+                               gw_tensor_kind tensor, gw_column column, gw_error *err);
+
+/* "type:name" */
+gw_long_name gw_qualified_name(const char *type, const char *name);
+
+/* tensors.c */
+gw_status gw_recipe_add_tensors(gw_recipe *recipe, const gw_loader_options *options, gw_error *err);
+
+/* topology.c */
+gw_status gw_recipe_add_hops(gw_recipe *recipe, const gw_sample_options *options, gw_error *err);
+gw_status gw_recipe_add_walks(gw_recipe *recipe, const gw_loader_options *options, gw_error *err);
+
+/* The type that holds the reverses of this one's edges, as gw_link_options has it; or -1. */
+int gw_opposite_type(const gw_manifest *manifest, size_t type);
+
+/* The in-edges of a type, for looking edges up: in the order of their times, if the edges have
+ * those, and otherwise as stored. */
+gw_status gw_recipe_known_edges(gw_recipe *recipe, size_t type, const char *time, bool held_out,
+                                gw_topology *known, gw_error *err);
+
+/* norms.c */
+gw_status gw_recipe_add_norms(gw_recipe *recipe, const gw_loader_options *options, gw_error *err);

@@ -39,7 +39,6 @@ static inline void gw_run_fail(gw_run *run, const gw_error *cause) {
 
 static inline void gw_run_deliver(gw_run *run, gw_batch *batch) {
     batch->epoch = run->epoch;
-    gw_seeds_fill_input_id(run->seeds, batch);
     gw_queue_put(&run->queue, batch);
 }
 

@@ -8,13 +8,14 @@ static gw_status make_batches(gw_run *run, _Atomic int64_t *unclaimed, gw_error 
     GW_SCOPED(gw_job) job = {0};
     GW_SCOPED(gw_node_map) map = {0};
     GW_SCOPED(gw_assembler) assembler = {run->recipe, .pool = run->queue.pool};
-    gw_job_group group = {run->recipe, &run->task, &map, .jobs = (gw_job *[]){&job}, .count = 1};
+    gw_group group = {&run->recipe->scheme, &run->task, &map,
+                      .samples = (gw_sample *[]){&job.sample}, .count = 1};
     int workers = run->plan->workers;
     double mark = gw_now();
     for (int64_t number; (number = (*unclaimed)++) < run->seeds->batches;) {
         gw_batch *batch;
         GW_TRY(gw_seeds_start_job(run->seeds, run->recipe, number, &job, err));
-        GW_TRY(gw_job_group_sample(group, err));
+        GW_TRY(gw_group_sample(group, err));
         gw_run_lap(&run->counters->sampling, &mark, workers);
         GW_TRY(gw_queue_await_turn(&run->queue, number, err));
         gw_run_lap(&run->counters->idle, &mark, workers);

@@ -40,43 +40,18 @@ static gw_status create_sweep(const gw_run *run, size_t memory, gw_traffic *coun
 
 /* ---- The sampler ---- */
 
-static gw_status choose_hot_rows(line *self, gw_error *err) {
-    gw_run *run = self->run;
-    const gw_table *table = &run->recipe->nodes;
-    GW_SCOPED(gw_buffer) space = {0};
-    GW_TRY(gw_buffer_zeros(&space, table->rows, 1, err));
-    uint8_t *counts = space.data;
-    uint64_t rows_by_count[256] = {0};
-    for (size_t j = 0; j < self->group_count; j++) {
-        const gw_subgraph *subgraph = &((gw_job **)self->group.data)[j]->subgraph;
-        for (size_t i = 0; i < subgraph->shape.nodes; i++) {
-            uint8_t *count = &counts[((const uint32_t *)subgraph->slots.data)[i]];
-            *count = (uint8_t)gw_min(*count + 1U, UINT8_MAX);
-        }
-    }
-    for (size_t row = 0; row < table->rows; row++)
-        rows_by_count[counts[row]]++;
-    gw_hot_plan chosen = gw_plan_hot_rows(table, run->demand, rows_by_count, run->plan->row_memory,
-                                          run->lease->scratch);
-    if (chosen.count == 0)
-        return GW_OK;
-    GW_TRY(gw_hot_rows_create(table, counts, chosen.threshold, chosen.ties, &run->lease->hot, err));
-    run->lease->hot->evidence = (int64_t)self->group_count;
-    run->lease->hot->miss_rate = chosen.miss_rate;
-    return GW_OK;
-}
-
 static gw_status plan_window(line *self, gw_error *err) {
     gw_run *run = self->run;
     gw_window *window = &self->window;
     size_t memory = run->plan->row_memory;
-    if (!run->lease->hot && self->group_count > 1 && window->table->rows <= memory / 2)
-        GW_TRY(choose_hot_rows(self, err));
-    gw_hot_rows *hot = window->hot = run->lease->hot;
-    size_t hot_bytes = hot ? gw_hot_rows_bytes(window->table, hot->members.count) : 0;
+    if (!run->lease->hot)
+        GW_TRY(gw_hot_set_choose(run->recipe, run->demand, self->group.data, self->group_count,
+                                 memory, run->lease->scratch, &run->lease->hot, err));
+    gw_hot_set *hot = window->hot = run->lease->hot;
+    size_t hot_bytes = gw_hot_set_bytes(hot);
     memory -= run->lease->shares_hot_rows ? 0 : hot_bytes;
     if (memory > 0)
-        window->plan = gw_plan_window(window->table, run->demand, hot ? hot->miss_rate : 1, memory,
+        window->plan = gw_plan_window(run->recipe, run->demand, hot ? hot->miss_rate : 1, memory,
                                       run->lease->scratch);
     run->counters->hot_bytes = hot_bytes;
     run->counters->window_bytes = memory;
@@ -99,13 +74,9 @@ static gw_status list_rows(void *context, size_t item, int thread, gw_error *err
     (void)thread;
     line *self = context;
     gw_job *job = ((gw_job **)self->group.data)[item];
-    gw_hop_free(&job->hop);
-    gw_rider_free(&job->rider);
-    if (!self->window.spool)
-        return GW_OK;
-    return gw_hot_rows_list_misses(self->window.hot, job->subgraph.slots.data,
-                                   job->subgraph.shape.nodes, self->window.table->rows, &job->rider,
-                                   err);
+    gw_sample_rest(&job->sample);
+    return self->window.spool ? gw_job_list_rows(job, self->run->recipe, self->window.hot, err)
+                              : GW_OK;
 }
 
 static gw_status sample_group(line *self, int64_t first, size_t count, gw_error *err) {
@@ -117,9 +88,14 @@ static gw_status sample_group(line *self, int64_t first, size_t count, gw_error 
         self->group_count++;
         GW_TRY(gw_seeds_start_job(run->seeds, run->recipe, first + (int64_t)j, jobs[j], err));
     }
-    gw_job_group group = {run->recipe,          &run->task, self->maps.data,
-                          self->topology_sweep, jobs,       count};
-    GW_TRY(gw_job_group_sample(group, err));
+    gw_group group = {&run->recipe->scheme,
+                      &run->task,
+                      self->maps.data,
+                      self->topology_sweep,
+                      run->plan->sweep_bytes,
+                      self->group.data,
+                      count};
+    GW_TRY(gw_group_sample(group, err));
     if (first == self->first + 1)
         GW_TRY(plan_window(self, err));
     gw_loop loop = {.count = count, .work = list_rows, .context = self};
@@ -260,8 +236,8 @@ void gw_run_swept(gw_run *run) {
     line self = {run,
                  run->replay && run->replay->count > run->first ? run->replay->count : run->first,
                  GW_CHANNEL, GW_CHANNEL, .lock = PTHREAD_MUTEX_INITIALIZER};
-    self.window = (gw_window){.table = &run->recipe->nodes,
-                              .batches = run->seeds->batches,
+    self.window = (gw_window){.recipe = run->recipe,
+                              .demand = run->demand,
                               .sampled = &self.sampled,
                               .swept = &self.swept,
                               .aboard = GW_CHANNEL};

@@ -3,15 +3,15 @@
 
 #include "loader/job.h"
 
-/* Starts as {0}. */
+/* Starts with its recipe. */
 typedef struct {
-    gw_recipe recipe;
+    const gw_recipe *recipe;
     gw_job job;
     gw_node_map map;
     gw_sweep *sweep;
 } gw_single;
 
-/* After the recipe is set: reads through the mappings if the store fits the budget. */
+/* Reads through the mappings if they fit the budget, and otherwise marks the recipe as swept. */
 gw_status gw_single_open(gw_single *single, gw_error *err);
 
 /* Samples the started job. */

@@ -4,12 +4,18 @@
 
 #include "loader/assemble.h"
 
-/* The table is cut into zones. Batches board between them. */
-enum { MIN_ZONES = 8, MAX_ZONES = 256 };
+/* The tables are cut into zones, each into at least one. Batches board between them. */
+enum { MIN_CUTS = 8, MAX_CUTS = 256, MAX_ZONES = MAX_CUTS + GW_MAX_TYPES };
 #define ZONE_BYTES (16 * GW_MIB)
 
 typedef struct {
+    size_t type;
+    uint64_t first, end;
+} zone;
+
+typedef struct {
     gw_window *window;
+    zone map[MAX_ZONES];
     size_t zones;
     size_t tick;                /* zones passed since the start */
     size_t promised[MAX_ZONES]; /* by zone: the chunks in use when the sweep next leaves it */
@@ -18,18 +24,37 @@ typedef struct {
     gw_buffer riders;
 } circling;
 
-static uint64_t zone_start(const circling *state, size_t zone) {
-    return state->window->table->rows * zone / state->zones;
+/* A type gets its share of what a batch collects, so that riders fill at an even pace. */
+static void cut_zones(circling *state) {
+    const gw_recipe *recipe = state->window->recipe;
+    const size_t *nodes = state->window->demand->sizes.nodes;
+    size_t bytes = 0, collected = 0;
+    for (size_t t = 0; t < recipe->num_node_types; t++) {
+        bytes += recipe->nodes[t].rows * gw_table_swept_width(&recipe->nodes[t]);
+        collected += nodes[t] * gw_table_swept_width(&recipe->nodes[t]);
+    }
+    size_t cuts = gw_clamp(bytes / ZONE_BYTES, MIN_CUTS, MAX_CUTS);
+    for (size_t t = 0; t < recipe->num_node_types; t++) {
+        size_t width = gw_table_swept_width(&recipe->nodes[t]), rows = recipe->nodes[t].rows;
+        size_t own = gw_clamp(cuts * nodes[t] * width / gw_max(collected, 1), 1, gw_max(rows, 1));
+        for (size_t z = 0; z < own && width > 0; z++)
+            state->map[state->zones++] = (zone){t, rows * z / own, rows * (z + 1) / own};
+    }
+}
+
+static const zone *zone_after(const circling *state, size_t steps) {
+    return &state->map[(state->tick + steps) % state->zones];
 }
 
 /* The chunks that the job would hold after each of the coming zones. Returns their mean. */
 static double project(const circling *state, gw_job *job, size_t *chunks) {
-    size_t here = state->tick % state->zones, bytes = gw_job_packed_bytes(job);
-    size_t row_bytes = gw_job_packed_row_bytes(state->window->table), total = 0;
+    size_t bytes = gw_job_packed_bytes(job), total = 0;
     for (size_t step = 0; step < state->zones; step++) {
-        size_t zone = (here + step) % state->zones;
-        bytes += row_bytes * (gw_rider_count_before(&job->rider, zone_start(state, zone + 1)) -
-                              gw_rider_count_before(&job->rider, zone_start(state, zone)));
+        const zone *next = zone_after(state, step);
+        const gw_rider *rider = &job->riders[next->type];
+        bytes +=
+            gw_job_packed_row_bytes(&state->window->recipe->nodes[next->type]) *
+            (gw_rider_count_before(rider, next->end) - gw_rider_count_before(rider, next->first));
         total += chunks[step] = gw_ceil_div(bytes, state->window->plan.spool.chunk_bytes);
     }
     return (double)total / (double)state->zones;
@@ -42,12 +67,25 @@ static bool has_room(const circling *state, const size_t *chunks, size_t capacit
     return true;
 }
 
-static void join_here(const circling *state, gw_rider *rider) {
-    rider->next = gw_rider_count_before(rider, zone_start(state, state->tick % state->zones));
+static void join_here(const circling *state, gw_job *job) {
+    const zone *here = zone_after(state, 0);
+    gw_rider *rider = &job->riders[here->type];
+    rider->next = gw_rider_count_before(rider, here->first);
+    job->first_type = here->type;
+    job->first_rows = rider->count - rider->next;
 }
 
 static bool hot_rows_ride(const gw_window *window) {
-    return window->hot && !gw_hot_rows_filled(window->hot);
+    return !gw_hot_set_filled(window->hot);
+}
+
+/* Whether all the job's rows have been requested, or delivered too. */
+static bool has_all_rows(const gw_job *job, bool delivered) {
+    bool all = true;
+    for (size_t t = 0; t < job->sample.subgraph.num_node_types; t++)
+        all &= (delivered ? job->riders[t].delivered : job->riders[t].requested) ==
+               job->riders[t].count;
+    return all;
 }
 
 static bool is_empty(const gw_window *window) {
@@ -56,9 +94,10 @@ static bool is_empty(const gw_window *window) {
 
 /* Passes on the jobs that have all their rows. They count on the hot rows, so those come first. */
 static gw_status let_off(gw_window *window, gw_error *err) {
-    for (gw_job *job; !hot_rows_ride(window) && (job = window->aboard.first) &&
-                      job->rider.delivered == job->rider.count;) {
-        gw_rider_free(&job->rider);
+    for (gw_job *job;
+         !hot_rows_ride(window) && (job = window->aboard.first) && has_all_rows(job, true);) {
+        for (size_t t = 0; t < window->recipe->num_node_types; t++)
+            gw_rider_free(&job->riders[t]);
         GW_TRY(gw_stream_seal(&job->stream, err));
         gw_channel_push(window->swept, gw_channel_pop(&window->aboard));
     }
@@ -69,7 +108,7 @@ static gw_status let_off(gw_window *window, gw_error *err) {
  * spool made a writer wait for those, it would wait for ever. */
 static bool someone_is_leaving(const gw_window *window) {
     const gw_job *first = window->aboard.first;
-    return first && first->rider.requested == first->rider.count;
+    return first && has_all_rows(first, false);
 }
 
 static gw_status board(circling *state, gw_error *err) {
@@ -80,7 +119,7 @@ static gw_status board(circling *state, gw_error *err) {
            (job = gw_channel_peek(window->sampled))) {
         size_t chunks[MAX_ZONES] = {0};
         double mean = window->spool ? project(state, job, chunks) : 0;
-        size_t full = chunks[state->zones - 1];
+        size_t full = window->spool ? chunks[state->zones - 1] : 0;
         if (!window->spool || full > state->capacity) {
             if (!is_empty(window))
                 break;
@@ -95,13 +134,13 @@ static gw_status board(circling *state, gw_error *err) {
         for (size_t step = 0; step < state->zones; step++)
             state->promised[(state->tick + step) % state->zones] += chunks[step];
         /* So spaced, the riders just fill the spool. The last ones need not wait for each other. */
-        size_t left = (size_t)(window->batches - job->number - 1);
+        size_t left = (size_t)(window->demand->batches - job->number - 1);
         double share = mean / ((double)state->capacity - (double)full / 2);
         bool last_ones = (left + window->aboard.length + 1) * full <= state->capacity;
         state->next_boarding = fmax(state->next_boarding, (double)state->tick - 1) +
                                (last_ones ? 0 : share * (double)state->zones);
         gw_channel_push(&window->aboard, gw_channel_pop(window->sampled));
-        join_here(state, &job->rider);
+        join_here(state, job);
         GW_TRY(gw_job_pack(job, window->spool, err));
     }
     return GW_OK;
@@ -111,14 +150,16 @@ static gw_status pass_zone(circling *state, gw_error *err) {
     gw_window *window = state->window;
     GW_TRY(gw_buffer_grow(&state->riders, window->aboard.length + 1, sizeof(void *), err));
     gw_rider **riders = state->riders.data;
-    size_t count = 0, zone = state->tick++ % state->zones;
-    if (hot_rows_ride(window))
-        riders[count++] = &window->hot->rider;
+    const zone *here = zone_after(state, 0);
+    gw_hot_rows *hot = gw_hot_set_rows(window->hot, here->type);
+    size_t count = 0;
+    if (hot && !gw_hot_rows_filled(hot))
+        riders[count++] = &hot->rider;
     for (gw_job *job = window->aboard.first; job; job = job->next)
-        riders[count++] = &job->rider;
-    state->promised[zone] = 0;
-    return gw_sweep_advance(window->sweep, window->table, riders, count, zone_start(state, zone),
-                            zone_start(state, zone + 1), err);
+        riders[count++] = &job->riders[here->type];
+    state->promised[state->tick++ % state->zones] = 0;
+    return gw_sweep_advance(window->sweep, &window->recipe->nodes[here->type], riders, count,
+                            here->first, here->end, err);
 }
 
 static gw_status circle(circling *state, gw_error *err) {
@@ -135,10 +176,9 @@ static gw_status circle(circling *state, gw_error *err) {
 }
 
 gw_status gw_window_run(gw_window *window, gw_error *err) {
-    size_t bytes = window->table->rows * gw_table_swept_width(window->table);
-    circling state = {window, gw_clamp(bytes / ZONE_BYTES, MIN_ZONES, MAX_ZONES),
-                      .capacity =
-                          window->plan.spool.memory_chunks + window->plan.spool.file_chunks};
+    circling state = {window, .capacity = window->plan.spool.memory_chunks +
+                                          window->plan.spool.file_chunks};
+    cut_zones(&state);
     gw_status status = circle(&state, err);
     gw_buffer_free(&state.riders);
     return status;

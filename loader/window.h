@@ -1,4 +1,4 @@
-/* The window: one sweep that circles the tensors for as long as the epoch lasts.
+/* The window: one sweep that circles the tensors of all node types for as long as the epoch lasts.
  *
  * A batch boards wherever the sweep is, collects its rows as they go by, and leaves one turn later.
  * Batches board at even intervals, so on average each holds half of its rows. The same memory thus
@@ -6,17 +6,16 @@
  * come out at a steady pace while the disk keeps working. */
 #pragma once
 
-#include "features/hot_rows.h"
 #include "loader/channel.h"
-#include "loader/plan.h"
+#include "loader/hot_set.h"
 
 typedef struct {
-    const gw_table *table;
+    const gw_recipe *recipe;
+    const gw_demand *demand;
     gw_window_plan plan;
     gw_spool *spool; /* NULL if the plan has no riders */
     gw_sweep *sweep;
-    gw_hot_rows *hot;    /* optional; filled on the first turn if they are new */
-    int64_t batches;     /* in the epoch */
+    gw_hot_set *hot;     /* optional; filled on the first turn if they are new */
     gw_channel *sampled; /* jobs whose riders list the rows that are not hot */
     gw_channel *swept;   /* the same, packed; or as they came, if they are too large to ride */
     gw_channel aboard;   /* starts as GW_CHANNEL; free it after the sweep */

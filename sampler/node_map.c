@@ -4,6 +4,8 @@
 
 enum { AHEAD = 128 };
 
+typedef enum { DENSE, HASHED, HASHED_BY_TREE } mode;
+
 typedef struct {
     uint32_t value, slot;
 } hash_entry;
@@ -11,7 +13,8 @@ typedef struct {
 typedef struct {
     void *entries;
     uint32_t base;
-    unsigned bits; /* of a hash table's size */
+    unsigned bits;
+    uint32_t *slots, *trees;
 } view;
 
 static unsigned hash_bits(size_t distinct) {
@@ -22,66 +25,112 @@ static bool prefers_dense(uint64_t num_slots, size_t distinct) {
     return num_slots * sizeof(uint32_t) <= 2 * sizeof(hash_entry) << hash_bits(distinct);
 }
 
-size_t gw_node_map_bytes(uint64_t num_slots, size_t distinct) {
-    return prefers_dense(num_slots, distinct) ? num_slots * sizeof(uint32_t)
-                                              : sizeof(hash_entry) << hash_bits(distinct);
+size_t gw_node_map_bytes(uint64_t num_slots, size_t distinct, bool disjoint) {
+    return !disjoint && prefers_dense(num_slots, distinct)
+               ? num_slots * sizeof(uint32_t)
+               : sizeof(hash_entry) << hash_bits(distinct);
 }
 
-GW_SPECIALISED uint32_t *home_of(view map, bool dense, uint32_t slot) {
-    return dense ? (uint32_t *)map.entries + slot
-                 : &((hash_entry *)map.entries)[slot * GW_GOLDEN >> (64 - map.bits)].value;
+GW_SPECIALISED uint32_t *home_of(view map, mode kind, const uint32_t *slots, const uint32_t *trees,
+                                 size_t i) {
+    if (kind == DENSE)
+        return (uint32_t *)map.entries + slots[i];
+    uint64_t hash = slots[i] * GW_GOLDEN;
+    if (kind == HASHED_BY_TREE)
+        hash += trees[i] * 0xd1342543de82ef95ULL;
+    return &((hash_entry *)map.entries)[hash >> (64 - map.bits)].value;
 }
 
-/* The value for slot, which is below base if the slot is new. */
-GW_SPECIALISED uint32_t *claim(view map, bool dense, uint32_t slot) {
-    if (dense)
-        return home_of(map, dense, slot);
-    hash_entry *entries = map.entries, *entry = (hash_entry *)home_of(map, dense, slot);
-    while (GW_UNLIKELY((entry->value >= map.base) & (entry->slot != slot)))
+/* The value for node i, which is below base if the node is new. */
+GW_SPECIALISED uint32_t *claim(view map, mode kind, const uint32_t *slots, const uint32_t *trees,
+                               size_t i) {
+    if (kind == DENSE)
+        return home_of(map, kind, slots, trees, i);
+    hash_entry *entries = map.entries, *entry = (hash_entry *)home_of(map, kind, slots, trees, i);
+    while (GW_UNLIKELY(kind == HASHED ? (entry->value >= map.base) & (entry->slot != slots[i])
+                                      : entry->value >= map.base &&
+                                            (entry->slot != slots[i] ||
+                                             map.trees[entry->value - map.base] != trees[i])))
         entry = &entries[(size_t)(entry - entries + 1) & (((size_t)1 << map.bits) - 1)];
-    entry->slot = slot;
+    entry->slot = slots[i];
     return &entry->value;
 }
 
-GW_SPECIALISED size_t relabel(view map, bool dense, uint32_t *slots, size_t count,
-                              uint32_t *sources, size_t num_sources) {
-    /* Backwards, so that a repeated seed keeps its first position. */
+/* Backwards, so that a repeated seed keeps its first position. */
+GW_SPECIALISED void enter(view map, mode kind, size_t count) {
     for (size_t i = count; i-- > 0;) {
-        __builtin_prefetch(home_of(map, dense, slots[gw_minus(i, AHEAD)]), 1);
-        *claim(map, dense, slots[i]) = map.base + (uint32_t)i;
+        __builtin_prefetch(home_of(map, kind, map.slots, map.trees, gw_minus(i, AHEAD)), 1);
+        *claim(map, kind, map.slots, map.trees, i) = map.base + (uint32_t)i;
     }
+}
+
+GW_SPECIALISED size_t relabel(view map, mode kind, size_t count, uint32_t *sources,
+                              const uint32_t *trees, size_t num_sources) {
     for (size_t e = 0; e < num_sources; e++) {
         if (e + AHEAD < num_sources)
-            __builtin_prefetch(home_of(map, dense, sources[e + AHEAD]), 1);
+            __builtin_prefetch(home_of(map, kind, sources, trees, e + AHEAD), 1);
         /* Whether a slot is new is a coin toss, so nothing here branches on it. */
-        uint32_t slot = sources[e], *value = claim(map, dense, slot);
+        uint32_t slot = sources[e], *value = claim(map, kind, sources, trees, e);
         uint32_t position = (uint32_t)gw_min(*value - map.base, count);
         *value = map.base + position;
         sources[e] = position;
-        slots[count] = slot;
+        map.slots[count] = slot;
+        if (kind == HASHED_BY_TREE)
+            map.trees[count] = trees[e];
         count += position == count;
     }
     return count;
 }
 
-gw_status gw_node_map_relabel(gw_node_map *map, uint64_t num_slots, uint32_t *slots, size_t *count,
-                              uint32_t *sources, size_t num_sources, gw_error *err) {
-    size_t most = *count + gw_min(num_sources, num_slots);
-    bool dense = map->dense || prefers_dense(num_slots, most);
-    size_t bytes = dense ? num_slots * sizeof(uint32_t) : gw_node_map_bytes(num_slots, most);
-    if (dense != map->dense || bytes > map->entries.bytes || map->base + most >= UINT32_MAX ||
-        !map->entries.data) {
-        GW_TRY(gw_buffer_zeros(&map->entries, bytes, 1, err));
-        map->dense = dense;
-        map->base = 1;
+static view view_of(const gw_node_map *map) {
+    return (view){map->dense ? map->array.data : map->table.data,
+                  map->dense ? map->array_base : map->table_base, map->bits, map->nodes->slots.data,
+                  map->nodes->trees.data};
+}
+
+gw_status gw_node_map_open(gw_node_map *map, gw_sampled_nodes *nodes, uint64_t num_slots,
+                           size_t edges, bool disjoint, gw_error *err) {
+    size_t most = nodes->count + (disjoint ? edges : gw_min(edges, num_slots));
+    GW_TRY(gw_subgraph_check_size(most, err));
+    GW_TRY(gw_buffer_grow(&nodes->slots, most + 1, sizeof(uint32_t), err));
+    if (disjoint)
+        GW_TRY(gw_buffer_grow(&nodes->trees, most + 1, sizeof(uint32_t), err));
+    size_t array_bytes = num_slots * sizeof(uint32_t);
+    map->nodes = nodes;
+    map->disjoint = disjoint;
+    map->dense = !disjoint && (array_bytes <= map->array.bytes || prefers_dense(num_slots, most));
+    map->bits = hash_bits(most);
+    gw_buffer *entries = map->dense ? &map->array : &map->table;
+    uint32_t *base = map->dense ? &map->array_base : &map->table_base;
+    size_t bytes = map->dense ? array_bytes : sizeof(hash_entry) << map->bits;
+    if (bytes > entries->bytes || *base + most >= UINT32_MAX || !entries->data) {
+        if (map->dense) /* The earlier hops' table will not be needed again. */
+            gw_buffer_free(&map->table);
+        GW_TRY(gw_buffer_zeros(entries, bytes, 1, err));
+        *base = 1;
     }
-    view current = {map->entries.data, map->base, hash_bits(most)};
-    *count = dense ? relabel(current, true, slots, *count, sources, num_sources)
-                   : relabel(current, false, slots, *count, sources, num_sources);
-    map->base += (uint32_t)*count;
+    if (map->dense)
+        enter(view_of(map), DENSE, nodes->count);
+    else if (disjoint)
+        enter(view_of(map), HASHED_BY_TREE, nodes->count);
+    else
+        enter(view_of(map), HASHED, nodes->count);
     return GW_OK;
 }
 
+void gw_node_map_relabel(gw_node_map *map, uint32_t *sources, const uint32_t *trees, size_t count) {
+    view at = view_of(map);
+    size_t nodes = map->nodes->count;
+    map->nodes->count = map->dense      ? relabel(at, DENSE, nodes, sources, NULL, count)
+                        : map->disjoint ? relabel(at, HASHED_BY_TREE, nodes, sources, trees, count)
+                                        : relabel(at, HASHED, nodes, sources, NULL, count);
+}
+
+void gw_node_map_close(gw_node_map *map) {
+    *(map->dense ? &map->array_base : &map->table_base) += (uint32_t)map->nodes->count;
+}
+
 void gw_node_map_free(gw_node_map *map) {
-    gw_buffer_free(&map->entries);
+    gw_buffer_free(&map->array);
+    gw_buffer_free(&map->table);
 }

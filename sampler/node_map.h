@@ -1,22 +1,30 @@
 /* Finds each slot's position in a subgraph. An array over all slots is fastest; where that would
- * dwarf the batch, a hash table is used. */
+ * dwarf the batch, or each seed's tree has its own copy of a node, a hash table is used. */
 #pragma once
 
-#include "base/buffer.h"
+#include "sampler/subgraph.h"
 
-/* Starts as {0}. It keeps only memory between calls, so one map can serve many subgraphs. */
+/* Starts as {0}. It keeps only memory between uses, so one map can serve many subgraphs. */
 typedef struct {
-    gw_buffer entries;
-    bool dense;
-    uint32_t base; /* entries hold base + position, so raising base empties the map */
+    gw_buffer array, table;
+    /* Entries hold base + position, so raising base empties the map. */
+    uint32_t array_base, table_base;
+
+    gw_sampled_nodes *nodes;
+    bool dense, disjoint;
+    unsigned bits; /* of the table's size */
 } gw_node_map;
 
-/* The most that a map takes for so many distinct slots. */
-size_t gw_node_map_bytes(uint64_t num_slots, size_t distinct);
+/* The most that a map takes for so many distinct nodes. */
+size_t gw_node_map_bytes(uint64_t num_slots, size_t distinct, bool disjoint);
 
-/* Replaces each of sources by its first position in slots, to which new ones are appended. slots
- * needs room for one more than it can end up with. */
-gw_status gw_node_map_relabel(gw_node_map *map, uint64_t num_slots, uint32_t *slots, size_t *count,
-                              uint32_t *sources, size_t num_sources, gw_error *err);
+/* Enters the nodes, and makes room among them for those of so many more edges. */
+gw_status gw_node_map_open(gw_node_map *map, gw_sampled_nodes *nodes, uint64_t num_slots,
+                           size_t edges, bool disjoint, gw_error *err);
 
+/* Replaces each of sources by its first position among the nodes, to which new ones are appended.
+ * If disjoint, trees gives each one's tree. */
+void gw_node_map_relabel(gw_node_map *map, uint32_t *sources, const uint32_t *trees, size_t count);
+
+void gw_node_map_close(gw_node_map *map);
 void gw_node_map_free(gw_node_map *map);

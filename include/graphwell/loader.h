@@ -1,80 +1,95 @@
-/* Batches, and the loader that makes them. */
+/* The loader, which makes batches. docs/sampling.md says what is drawn. */
 #ifndef GRAPHWELL_LOADER_H
 #define GRAPHWELL_LOADER_H
 
-#include "store.h"
+#include "batch.h"
 
 GW_BEGIN_API
 
-/* ---- Batches --------------------------------------------------------------------------------- */
+/* ---- What a batch holds ---------------------------------------------------------------------- */
 
-/* A sampled subgraph, with the meanings of PyG's NeighborLoader.
- *
- * n_id holds the seeds in order, repeats included, and then each hop's new nodes as first met.
- * Edge e runs from n_id[edge_index[e]] to n_id[edge_index[num_edges + e]]; within a hop the
- * destinations ascend. With seeds {1, 0}, fan-outs {-1, -1} and the edges
- * 3>1 2>0 4>2 1>0 0>1 2>1 5>4 3>2:
- *
- *   n_id        1 0 | 2 3 | 4            node_offsets  0 2 4 5
- *   edge_index  1 2 3 0 2 | 3 4          edge_offsets  0 5 7
- *               0 0 0 1 1 | 2 2
- *
- * The arrays are writable and 64-byte aligned. They stay valid until gw_batch_release, even if
- * the loader and the store are gone by then. */
 typedef struct {
-    int64_t epoch, number;
-    int64_t batch_size, num_nodes, num_edges;
-    int num_hops;
-    int64_t node_offsets[GW_MAX_HOPS + 2]; /* seeds end at [1], the nodes new in hop h at [h + 2] */
-    int64_t edge_offsets[GW_MAX_HOPS + 1]; /* the edges of hop h end at [h + 1] */
-    int64_t *n_id;                         /* [num_nodes] */
-    int64_t *edge_index;                   /* [2][num_edges] */
-    int64_t *input_id;                     /* [batch_size] each seed's position among the seeds */
-    int64_t *e_id;      /* [num_edges] rows of the input; NULL unless asked for */
-    int64_t *ids;       /* [num_nodes] the user's ids; NULL where they are n_id */
-    gw_tensor *tensors; /* in the order asked for, each with num_nodes rows */
-    size_t num_tensors;
-} gw_batch;
+    const char *edge_type;
+    const int64_t *fanouts; /* [num_hops] */
+} gw_typed_fanouts;
 
-/* Gives the batch's memory back for reuse. Any thread may call it. Accepts NULL. */
-GW_API void gw_batch_release(gw_batch *batch);
+typedef enum {
+    GW_DIRECTIONAL,   /* the edges that were drawn */
+    GW_BIDIRECTIONAL, /* those and their reverses, each pair of nodes once */
+    GW_INDUCED        /* every edge among the nodes that were drawn */
+} gw_subgraph_type;
 
-/* Writes the batch as a NumPy .npz file under PyG's field names. */
-GW_API gw_status gw_batch_save(const gw_batch *batch, const char *path, gw_error *err);
-
-/* The source of batch memory, for callers who need their own: pinned memory, say. A batch's arrays
- * lie in one block, which must be 64-byte aligned; blocks are reused. allocate returns NULL on
- * failure. Both are called from any thread until the loader and all its batches are gone. */
+/* Only what is no later than its seed's time is drawn, at every hop. This implies disjoint. */
 typedef struct {
-    void *(*allocate)(void *context, size_t bytes);
-    void (*release)(void *context, void *block, size_t bytes);
-    void *context;
-} gw_allocator;
+    const char *tensor;   /* of nodes or of edges. Types that lack it are not filtered. */
+    bool latest;          /* take the most recent, in place of a uniform draw */
+    bool strictly_before; /* leave out the seed's own time too */
+    double window;        /* and what is older than the seed's time minus this, unless it is 0 */
+} gw_time_options;
 
-/* What a batch holds. */
 typedef struct {
-    const int64_t *fanouts; /* in-edges drawn per node, from the seeds outward; -1 takes all */
+    const int64_t *fanouts; /* in-edges drawn per node and edge type, from the seeds outward; -1
+                               takes all */
     int num_hops;
     bool replace;  /* draw with replacement */
     bool resample; /* DGL's rule: each hop expands all nodes so far, not only the new ones */
     bool edge_ids; /* fill e_id, at the cost of reading it */
     const char *const *tensors; /* names of the node tensors to gather */
     size_t num_tensors;
-    /* More tensors, gathered after those from the caller's own arrays, a row for each node index.
-     * Their data is borrowed for as long as the loader lives. */
+    /* More tensors, gathered after those from the caller's own arrays, a row for each node index,
+     * and named like "paper:x" if there are several types. Their data is borrowed for as long as
+     * the loader lives. */
     const gw_tensor *borrowed;
     size_t num_borrowed;
     uint64_t seed;
     gw_allocator allocator;
+
+    const char *const *edge_tensors;
+    size_t num_edge_tensors;
+    const gw_typed_fanouts
+        *typed_fanouts; /* in place of fanouts; NULL fanouts mean 0 for the rest */
+    size_t num_typed_fanouts;
+    gw_subgraph_type subgraph;
+    bool disjoint; /* each seed gets a subgraph of its own */
+    bool labor;    /* the nodes of a hop favour the same neighbours, so that fewer rows are read */
+    const char *weights; /* an edge tensor to draw by. Types that lack it are drawn uniformly. */
+    gw_time_options time;
 } gw_sample_options;
 
-/* One batch, now, on the calling thread. It equals the first batch of an unshuffled loader. */
-GW_API gw_status gw_store_sample(gw_store *store, const int64_t *seeds, size_t count,
-                                 const gw_sample_options *options, gw_batch **out, gw_error *err);
+/* ---- What an epoch goes through -------------------------------------------------------------- */
 
-/* ---- The loader ------------------------------------------------------------------------------ */
+typedef enum {
+    GW_NODES,    /* the neighbourhoods of seed nodes */
+    GW_LINKS,    /* those of both ends of seed links, and of negatives */
+    GW_WALKS,    /* walks from seed nodes, along out-edges */
+    GW_CLUSTERS, /* Cluster-GCN: batch_size of the store's parts, with the edges among them */
+    GW_SAINT     /* GraphSAINT: the subgraph that walks from batch_size random roots induce */
+} gw_batch_kind;
 
-typedef struct gw_loader gw_loader;
+typedef enum { GW_HIDE_BOTH_WAYS, GW_HIDE_FORWARD, GW_HIDE_NOTHING } gw_hide;
+
+typedef struct {
+    double negatives; /* for each link; a batch's total is rounded up */
+    bool triplet;     /* a negative keeps its link's source. If not, both its ends are drawn. */
+    bool unchecked;   /* a negative may be a true edge, or join a node to itself, as in PyG */
+    gw_hide hide;     /* which edges between a link's ends are kept out of the subgraph */
+    /* The edge type of the links' reverses. Default: "rev_" and their own; or else their own, if
+     * it joins a node type to itself; or else the only one that runs the other way. */
+    const char *reverse;
+    const char *source_weights, *destination_weights; /* node tensors to draw negatives by */
+} gw_link_options;
+
+/* Steps are drawn by sample.weights, if that is given. */
+typedef struct {
+    int64_t length;    /* steps */
+    int64_t repeats;   /* walks from each seed; default: 1 */
+    double p, q;       /* node2vec's return and in-out parameters; default: 1 */
+    gw_texts metapath; /* the edge types to follow, round and round; default: the only one */
+    bool stay;         /* repeat the node at a dead end, as PyG does, in place of GW_NO_NODE */
+    /* For GW_SAINT. If above 0, subgraphs are drawn ahead until they hold each node so many times
+     * on average, and batches get the tensors node_norm and edge_norm from their counts. */
+    double coverage;
+} gw_walk_options;
 
 typedef enum {
     GW_SHUFFLE_NONE,
@@ -84,20 +99,47 @@ typedef enum {
 
 typedef struct {
     gw_sample_options sample;
-    const char *split;    /* the seeds: a split, */
-    const int64_t *seeds; /* or these nodes, or every node if both are NULL */
+    /* The seeds: a split, or a list, or if both are NULL every node or edge of the type. For
+     * GW_LINKS the split is an edge split, and the list is [num_seeds][2]: source, destination. */
+    const char *split;
+    const int64_t *seeds;
     size_t num_seeds;
     int64_t batch_size; /* default: 1,024 */
     gw_shuffle shuffle;
     bool drop_last;
-    int64_t max_batches; /* ends each epoch early, so that nothing is read ahead in vain */
+    /* Ends each epoch early, so that nothing is read ahead in vain. GW_SAINT needs it. */
+    int64_t max_batches;
     bool replay; /* every epoch repeats the batches of epoch 0, from scratch files where they fit */
     size_t work_bytes; /* set aside from the budget for each expanded node: a model's activations */
+    size_t work_fixed_bytes; /* and once, while the loader runs: its weights, say */
+
+    gw_batch_kind kind;
+    const char *type; /* of the seed nodes or links; default: the split's, or the only one */
+    const uint8_t *seed_types; /* or for GW_NODES, each listed seed's position in node_types */
+    gw_array seed_times;       /* one for each seed; default: the node's or stored edge's own */
+    gw_link_options links;
+    gw_walk_options walks;
 } gw_loader_options;
+
+/* The first batch of an unshuffled loader, now, on the calling thread. By default it has all the
+ * seeds. */
+GW_API gw_status gw_store_batch(gw_store *store, const gw_loader_options *options, gw_batch **out,
+                                gw_error *err);
+
+/* The same for nodes of the only type. */
+GW_API gw_status gw_store_sample(gw_store *store, const int64_t *seeds, size_t count,
+                                 const gw_sample_options *options, gw_batch **out, gw_error *err);
+
+/* ---- The loader ------------------------------------------------------------------------------ */
+
+typedef struct gw_loader gw_loader;
 
 /* Fails with GW_ENOMEM, naming the amount needed, if the budget cannot hold two batches. The
  * loader keeps its store open. Batches depend on the store and these options alone: not on the
- * threads, the budget, the reader, scratch files or where an epoch was resumed. */
+ * threads, the budget, the reader, scratch files or where an epoch was resumed.
+ *
+ * Weights, times, walks on directed edges and the list of all links need arrays that the store
+ * lacks. The first loader of a handle to need one builds it here, in a file without a name. */
 GW_API gw_status gw_loader_create(gw_store *store, const gw_loader_options *options,
                                   gw_loader **out, gw_error *err);
 GW_API void gw_loader_free(gw_loader *loader);

@@ -126,17 +126,24 @@ Test(sampler, the_hash_map_agrees_with_the_array_across_a_wrap) {
     GW_SCOPED(gw_node_map) dense = {0};
     GW_SCOPED(gw_node_map) hashed = {0};
     for (uint64_t round = 0; round < 6; round++) {
-        uint32_t slots[2][SLOTS + 3] = {{7, 7}, {7, 7}}, sources[2][SOURCES];
-        size_t counts[2] = {2, 2}, length = SOURCES >> round % 3;
+        GW_SCOPED(gw_subgraph) subgraph = {0};
+        OK(gw_subgraph_start(&subgraph, 2, 0, &err));
+        uint32_t sources[2][SOURCES];
+        size_t length = SOURCES >> round % 3;
         for (size_t i = 0; i < length; i++)
             sources[0][i] = sources[1][i] = (uint32_t)(gw_hash(round * SOURCES + i) % SLOTS);
         if (round == 2)
-            dense.base = hashed.base = UINT32_MAX - SLOTS;
-        OK(gw_node_map_relabel(&dense, SLOTS, slots[0], &counts[0], sources[0], length, &err));
-        OK(gw_node_map_relabel(&hashed, GW_MAX_NODES, slots[1], &counts[1], sources[1], length,
-                               &err));
-        cr_assert(dense.dense && !hashed.dense && counts[0] == counts[1]);
-        cr_assert_arr_eq(slots[0], slots[1], counts[0] * sizeof(uint32_t));
+            dense.array_base = hashed.table_base = UINT32_MAX - SLOTS;
+        gw_sampled_nodes *nodes = subgraph.nodes;
+        for (size_t m = 0; m < 2; m++) {
+            gw_node_map *map = m ? &hashed : &dense;
+            OK(gw_buffer_zeros(&nodes[m].slots, nodes[m].count = 2, sizeof(uint32_t), &err));
+            OK(gw_node_map_open(map, &nodes[m], m ? GW_MAX_NODES : SLOTS, length, false, &err));
+            gw_node_map_relabel(map, sources[m], NULL, length);
+            gw_node_map_close(map);
+        }
+        cr_assert(dense.dense && !hashed.dense && nodes[0].count == nodes[1].count);
+        cr_assert_arr_eq(nodes[0].slots.data, nodes[1].slots.data, nodes->count * sizeof(uint32_t));
         cr_assert_arr_eq(sources[0], sources[1], length * sizeof(uint32_t));
     }
 }

@@ -1,4 +1,4 @@
-"""graphwell/loader.h"""
+"""graphwell/batch.h and graphwell/loader.h"""
 
 from ctypes import (
     POINTER,
@@ -13,7 +13,35 @@ from ctypes import (
     c_void_p,
 )
 
-from . import MAX_HOPS, Out, Tensor, fallible, plain
+from . import MAX_HOPS, Array, Out, Tensor, Texts, fallible, plain
+
+NO_NODE = -1
+KINDS = ["nodes", "links", "walks", "clusters", "saint"]
+SUBGRAPH_TYPES = ["directional", "bidirectional", "induced"]
+HIDDEN = ["both", "forward", "none"]
+
+
+class BatchNodes(Structure):
+    _fields_ = (
+        ("count", c_int64),
+        ("offsets", c_int64 * (MAX_HOPS + 2)),
+        ("n_id", c_void_p),
+        ("ids", c_void_p),
+        ("batch", c_void_p),
+        ("tensors", POINTER(Tensor)),
+        ("num_tensors", c_size_t),
+    )
+
+
+class BatchEdges(Structure):
+    _fields_ = (
+        ("count", c_int64),
+        ("offsets", c_int64 * (MAX_HOPS + 1)),
+        ("edge_index", c_void_p),
+        ("e_id", c_void_p),
+        ("tensors", POINTER(Tensor)),
+        ("num_tensors", c_size_t),
+    )
 
 
 class Batch(Structure):
@@ -24,15 +52,37 @@ class Batch(Structure):
         ("num_nodes", c_int64),
         ("num_edges", c_int64),
         ("num_hops", c_int),
+        ("input_id", c_void_p),
+        ("seed_time", Array),
+        ("node_types", POINTER(BatchNodes)),
+        ("edge_types", POINTER(BatchEdges)),
+        ("num_node_types", c_size_t),
+        ("num_edge_types", c_size_t),
         ("node_offsets", c_int64 * (MAX_HOPS + 2)),
         ("edge_offsets", c_int64 * (MAX_HOPS + 1)),
         ("n_id", c_void_p),
-        ("edge_index", c_void_p),
-        ("input_id", c_void_p),
-        ("e_id", c_void_p),
         ("ids", c_void_p),
+        ("edge_index", c_void_p),
+        ("e_id", c_void_p),
         ("tensors", POINTER(Tensor)),
         ("num_tensors", c_size_t),
+        ("num_pairs", c_int64),
+        ("edge_label_index", c_void_p),
+        ("walk_nodes", c_int64),
+        ("walks", c_void_p),
+    )
+
+
+class TypedFanouts(Structure):
+    _fields_ = (("edge_type", c_char_p), ("fanouts", POINTER(c_int64)))
+
+
+class TimeOptions(Structure):
+    _fields_ = (
+        ("tensor", c_char_p),
+        ("latest", c_bool),
+        ("strictly_before", c_bool),
+        ("window", c_double),
     )
 
 
@@ -49,6 +99,39 @@ class SampleOptions(Structure):
         ("num_borrowed", c_size_t),
         ("seed", c_uint64),
         ("allocator", c_void_p * 3),
+        ("edge_tensors", POINTER(c_char_p)),
+        ("num_edge_tensors", c_size_t),
+        ("typed_fanouts", POINTER(TypedFanouts)),
+        ("num_typed_fanouts", c_size_t),
+        ("subgraph", c_int),
+        ("disjoint", c_bool),
+        ("labor", c_bool),
+        ("weights", c_char_p),
+        ("time", TimeOptions),
+    )
+
+
+class LinkOptions(Structure):
+    _fields_ = (
+        ("negatives", c_double),
+        ("triplet", c_bool),
+        ("unchecked", c_bool),
+        ("hide", c_int),
+        ("reverse", c_char_p),
+        ("source_weights", c_char_p),
+        ("destination_weights", c_char_p),
+    )
+
+
+class WalkOptions(Structure):
+    _fields_ = (
+        ("length", c_int64),
+        ("repeats", c_int64),
+        ("p", c_double),
+        ("q", c_double),
+        ("metapath", Texts),
+        ("stay", c_bool),
+        ("coverage", c_double),
     )
 
 
@@ -64,6 +147,13 @@ class LoaderOptions(Structure):
         ("max_batches", c_int64),
         ("replay", c_bool),
         ("work_bytes", c_size_t),
+        ("work_fixed_bytes", c_size_t),
+        ("kind", c_int),
+        ("type", c_char_p),
+        ("seed_types", c_void_p),
+        ("seed_times", Array),
+        ("links", LinkOptions),
+        ("walks", WalkOptions),
     )
 
 
@@ -109,6 +199,7 @@ class Report(Structure):
 
 
 store_sample = fallible("store_sample", c_void_p, c_void_p, c_size_t, POINTER(SampleOptions), Out)
+store_batch = fallible("store_batch", c_void_p, POINTER(LoaderOptions), Out)
 batch_release = plain("batch_release", None, c_void_p)
 loader_create = fallible("loader_create", c_void_p, POINTER(LoaderOptions), Out)
 loader_free = plain("loader_free", None, c_void_p)
