@@ -9,7 +9,7 @@
 /* Large windows make tiles with enough edges to prefetch. Inputs gain nothing from their size. */
 #define MAX_MESSAGE_WINDOW (128 * GW_MIB)
 #define MAX_INPUT_WINDOW (16 * GW_MIB)
-enum { WINDOWS_SHARE = 6 }; /* of the memory, which the block could use */
+enum { WINDOWS_SHARE = 8 }; /* of the memory, which the block could use */
 
 GW_DISPATCHED static bool are_finite(const float *values, size_t count) {
     int finite = 1;
@@ -247,7 +247,9 @@ static gw_status sum_in_blocks(summing *sum, mapping *map, gw_error *err) {
     gw_scan scan = {0, graph->nodes, choose_window_rows(graph, sum->messages, MAX_MESSAGE_WINDOW),
                     add_window, sum};
     sum->tiling.window_bits = gw_bit_width(scan.window_rows) - 1;
-    size_t spare = gw_minus(space->room, space->reserve), room = spare - spare / WINDOWS_SHARE;
+    size_t windows = gw_max(gw_scan_bytes(scan.window_rows, sum->messages->column.stride),
+                            map->input ? gw_scan_bytes(map->window_rows, map->input->column.stride) : 0);
+    size_t room = gw_minus(space->room, space->reserve + windows);
     for (; sum->first_strip < graph->strips; sum->first_strip = sum->end_strip) {
         do
             sum->end_strip++;
