@@ -118,6 +118,28 @@ static gw_status read_examples(gw_training *job, size_t *outputs, gw_error *err)
     return GW_OK;
 }
 
+/* Links are the loader's to list, so their examples are only counted. */
+static gw_status count_links(gw_training *job, gw_error *err) {
+    const gw_store_info *info = gw_store_describe(job->store);
+    for (int stage = 0; stage < GW_STAGES; stage++) {
+        const char *name = job->splits[stage];
+        const gw_edge_split *split =
+            &(gw_edge_split){.count = stage == GW_TRAINING ? info->num_edges : 0};
+        if (name)
+            GW_TRY(gw_store_edge_split(job->store, name, &split, err));
+        if (name && split->count == 0)
+            return gw_fail(err, GW_EINVAL, "%s: the edge split '%s' is empty", info->path, name);
+        job->examples[stage].count = (size_t)split->count;
+    }
+    if (job->examples[GW_TRAINING].count == 0)
+        return gw_fail(err, GW_EINVAL, "%s: has no edges to learn from", info->path);
+    if (job->options.evaluate && !job->splits[GW_VALIDATION])
+        gw_training_note(
+            job,
+            "the store has no edge split to validate on: import one with --edge-split val=0.05");
+    return GW_OK;
+}
+
 static gw_status load_model(gw_training *job, size_t features, gw_error *err) {
     const gw_train_options *options = &job->options;
     GW_SCOPED_SAFETENSORS file = NULL;
@@ -140,8 +162,7 @@ static gw_status make_model(gw_training *job, gw_error *err) {
         outputs = gw_model_outputs(model);
     }
     choose_splits(job);
-    if (!predicts_links(job))
-        GW_TRY(read_examples(job, &outputs, err));
+    GW_TRY(predicts_links(job) ? count_links(job, err) : read_examples(job, &outputs, err));
     if (options->load)
         return GW_OK;
     model->num_layers = options->num_hops;
@@ -175,7 +196,8 @@ static size_t fixed_bytes(const gw_training *job) {
     size_t bytes = copies * job->model.num_parameters * sizeof(float) + job->degrees.bytes;
     for (int stage = 0; stage < GW_STAGES; stage++) {
         const gw_examples *examples = &job->examples[stage];
-        size_t scores = job->model.objective == GW_MULTI_LABEL ? examples->label_bytes : 1;
+        size_t scores = job->model.objective == GW_MULTI_LABEL ? examples->label_bytes
+                                                               : 1U + predicts_links(job);
         bytes += examples->nodes.bytes + examples->labels.bytes +
                  (stage == GW_TRAINING ? 0 : examples->count * scores * sizeof(uint64_t));
     }
@@ -197,7 +219,13 @@ static gw_status create_loader(gw_training *job, int stage, gw_error *err) {
         .num_seeds = job->examples[stage].count,
         .batch_size = options->batch_size,
         .work_bytes = gw_network_row_bytes(&job->model, fanouts)};
-    (void)fixed_bytes;
+    loading.work_fixed_bytes = fixed_bytes(job);
+    if (predicts_links(job)) {
+        loading.kind = GW_LINKS;
+        loading.split = job->splits[stage];
+        loading.num_seeds = 0;
+        loading.links.negatives = 1;
+    }
     if (stage == GW_TRAINING) {
         loading.shuffle = options->shuffle;
         loading.replay = options->replay;
@@ -226,7 +254,7 @@ gw_status gw_training_prepare(gw_training *job, gw_error *err) {
         GW_TRY(gw_store_gcn_degrees(job->store, job->degrees.data, &resources, err));
     }
     for (int stage = 0; stage < (job->options.evaluate ? GW_STAGES : 1); stage++)
-        if (stage == GW_TRAINING || job->splits[stage] || job->examples[stage].count > 0)
+        if (job->examples[stage].count > 0)
             GW_TRY(create_loader(job, stage, err));
     return GW_OK;
 }
@@ -239,6 +267,7 @@ void gw_training_free(gw_training *job) {
     for (int v = 0; v < GW_VECTORS; v++)
         gw_buffer_free(&job->vectors[v]);
     gw_buffer_free(&job->degrees);
+    gw_candidates_free(&job->candidates);
     gw_network_free(&job->network);
     gw_model_free(&job->model);
 }

@@ -1,6 +1,7 @@
 /* A training job, which train.c runs, setup.c prepares and checkpoint.c keeps. */
 #pragma once
 
+#include "train/links.h"
 #include "train/loss.h"
 
 enum { GW_TRAINING, GW_VALIDATION, GW_TEST, GW_STAGES };
@@ -28,6 +29,7 @@ typedef struct {
     gw_model model;
     gw_network network;
     gw_buffer vectors[GW_VECTORS];
+    gw_candidates candidates;
     gw_progress progress;
 } gw_training;
 

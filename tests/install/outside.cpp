@@ -26,5 +26,5 @@ int main(int argc, char **argv) {
                          gw_train(store, &training, &result, &err) == GW_OK;
     gw_store_close(store);
     std::printf("%s\n", trained ? "trained from C++" : err.message);
-    return trained && result.best.train_accuracy == 1 ? 0 : 1;
+    return trained && result.best.train.accuracy == 1 ? 0 : 1;
 }

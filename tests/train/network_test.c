@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "tests/support/support.h"
+#include "train/links.h"
 #include "train/loss.h"
 
 SUITE(network);
@@ -12,8 +13,10 @@ static double loss_of(gw_network *network, const gw_batch *batch, const gw_examp
     OK(gw_network_forward(network, batch, (gw_noise){0.25F, 0.1F, gw_random_seed(3)}, &err));
     if (network->model->objective == GW_SINGLE_LABEL)
         OK(gw_judge_classes(network, examples, &tally, &err));
-    else
+    else if (network->model->objective == GW_MULTI_LABEL)
         OK(gw_judge_labels(network, examples, &tally, &err));
+    else
+        OK(gw_judge_links(network, NULL, &tally, &err));
     return tally.counts.loss / tally.counts.decisions;
 }
 
@@ -52,7 +55,9 @@ Test(network, gradients_match_finite_differences) {
     gw_loader_options options = loading((int64_t[]){4, 3, 2}, 3, 300);
     options.sample.num_tensors = options.sample.num_borrowed = 1;
     options.sample.borrowed = &(gw_tensor){"degrees", gw_vector(GW_F32, degrees, NODES)};
-    for (gw_objective objective = GW_SINGLE_LABEL; objective <= GW_MULTI_LABEL; objective++) {
+    for (gw_objective objective = GW_SINGLE_LABEL; objective <= GW_LINK_PREDICTION; objective++) {
+        options.kind = objective == GW_LINK_PREDICTION ? GW_LINKS : GW_NODES;
+        options.links.negatives = objective == GW_LINK_PREDICTION;
         gw_loader *loader = make_loader(store, options);
         gw_batch *batch = next_batch(loader);
         gw_examples examples = {.labels.data =
@@ -112,4 +117,23 @@ Test(network, metrics_follow_their_definitions) {
     cr_assert_float_eq(result.micro_f1, 16.0 / 24, 1e-12);
     cr_assert_float_eq(result.accuracy, 10.0 / 18, 1e-12);
     cr_assert(isnan(result.mrr));
+}
+
+Test(network, links_are_ranked_against_the_ends_of_negatives) {
+    float outputs[] = {1, 2, 3, 2, 0, -1}, gradient[6];
+    /* The links are 0>1 and 5>4, and the negatives 2>3 and 4>0. */
+    gw_batch batch = {.batch_size = 2,
+                      .n_id = (int64_t[]){0, 1, 2, 3, 4, 5},
+                      .num_pairs = 4,
+                      .edge_label_index = (int64_t[]){0, 5, 2, 4, 1, 4, 3, 0}};
+    gw_model model = {.num_layers = 1, .layers = {{.out = 1}}};
+    gw_network network = {&model, .batch = &batch, .layers = {{6, .outputs = {outputs}}},
+                          .output_gradient = {gradient}};
+    GW_SCOPED(gw_tally) tally = {.ranks = true};
+    GW_SCOPED(gw_candidates) candidates = {0};
+    OK(gw_judge_links(&network, &candidates, &tally, &err));
+    gw_scores scores = gw_tally_scores(&tally, GW_LINK_PREDICTION);
+    /* Node 1 comes after node 2 and ties with node 3; node 4 comes first. */
+    cr_assert_float_eq(scores.mrr, (1 / 2.5 + 1) / 2, 1e-12);
+    cr_assert_float_eq(scores.roc_auc, 1.5 / 4, 1e-12);
 }
