@@ -247,8 +247,9 @@ static gw_status sum_in_blocks(summing *sum, mapping *map, gw_error *err) {
     gw_scan scan = {0, graph->nodes, choose_window_rows(graph, sum->messages, MAX_MESSAGE_WINDOW),
                     add_window, sum};
     sum->tiling.window_bits = gw_bit_width(scan.window_rows) - 1;
-    size_t windows = gw_max(gw_scan_bytes(scan.window_rows, sum->messages->column.stride),
-                            map->input ? gw_scan_bytes(map->window_rows, map->input->column.stride) : 0);
+    size_t windows =
+        gw_max(gw_scan_bytes(scan.window_rows, sum->messages->column.stride),
+               map->input ? gw_scan_bytes(map->window_rows, map->input->column.stride) : 0);
     size_t room = gw_minus(space->room, space->reserve + windows);
     for (; sum->first_strip < graph->strips; sum->first_strip = sum->end_strip) {
         do

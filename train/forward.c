@@ -218,17 +218,35 @@ gw_status gw_network_forward(gw_network *network, const gw_batch *batch, gw_nois
     return failed ? gw_fail(err, GW_ENOMEM, "oneDNN has no memory for a matrix product") : GW_OK;
 }
 
-size_t gw_network_row_bytes(const gw_model *model, const int64_t *fanouts) {
-    enum { EDGE_BYTES = 8, EDGES_OF_ALL = 32 };
-    int64_t outermost = fanouts[model->num_layers - 1];
-    double bytes = (double)(outermost < 0 ? EDGES_OF_ALL : outermost + 2) * EDGE_BYTES, share = 1;
-    for (int l = 0; l < model->num_layers; l++, share /= 2) {
-        const gw_model_layer *layer = &model->layers[l];
-        size_t floats = layer->stride + layer->out * (l == model->num_layers - 1 ? 2 : 1) +
-                        layer->out / GW_MASK_ROWS + layer->size / GW_MIN_SLICE_ROWS;
-        bytes += share * (double)(floats * sizeof(float));
+gw_network_bytes gw_network_memory(const gw_model *model, const gw_store_info *graph, double seeds,
+                                   const int64_t *fanouts) {
+    enum { ROW_BYTES = 12, EDGE_BYTES = 8 };
+    double nodes = (double)graph->num_nodes, degree = (double)graph->num_edges / fmax(nodes, 1);
+    double most_rows[GW_MAX_HOPS], most = fmin(seeds, nodes), likely = most, drawn = 0;
+    for (int hop = 0; hop < model->num_layers; hop++) {
+        double fanout = fanouts[hop] < 0 ? nodes : (double)fanouts[hop];
+        most_rows[model->num_layers - 1 - hop] = most;
+        likely = fmin(likely * (1 + drawn), nodes);
+        most = fmin(most * (1 + fanout), nodes);
+        drawn = fmin(fanout, degree);
     }
-    return (size_t)bytes;
+    gw_network_bytes bytes = {0, ROW_BYTES + (size_t)(drawn * EDGE_BYTES)};
+    size_t partial_sums = 0;
+    for (int l = 0; l < model->num_layers; l++) {
+        const gw_model_layer *layer = &model->layers[l];
+        size_t floats = layer->stride + layer->out +
+                        (l == model->num_layers - 1 ? layer->out : layer->out / GW_MASK_ROWS);
+        size_t rows = (size_t)most_rows[l];
+        /* A later layer has at most those rows, and at most the first layer's. */
+        if (l > 0 && most_rows[l] < likely)
+            bytes.fixed += rows * floats * sizeof(float);
+        else
+            bytes.each_row += floats * sizeof(float);
+        size_t slices = gw_min(gw_ceil_div(rows, GW_MIN_SLICE_ROWS), GW_MAX_SLICES);
+        partial_sums = gw_max(partial_sums, slices * layer->size * sizeof(float));
+    }
+    bytes.fixed += partial_sums;
+    return bytes;
 }
 
 void gw_network_free(gw_network *network) {

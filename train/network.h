@@ -47,8 +47,13 @@ static inline const gw_activations *gw_network_last(const gw_network *network) {
     return &network->layers[network->model->num_layers - 1];
 }
 
-/* Its memory for each node that a batch expands, if each hop draws as many as fanouts say. */
-size_t gw_network_row_bytes(const gw_model *model, const int64_t *fanouts);
+typedef struct {
+    size_t fixed, each_row; /* each_row counts for every node that a batch expands */
+} gw_network_bytes;
+
+/* A bound on its memory, for batches from so many seed nodes. */
+gw_network_bytes gw_network_memory(const gw_model *model, const gw_store_info *graph, double seeds,
+                                   const int64_t *fanouts);
 
 /* Gradients are summed over slices of at least so many rows, and then over the slices. */
 enum { GW_MIN_SLICE_ROWS = 256, GW_MAX_SLICES = 32 };

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -38,6 +39,9 @@ static gw_status check_options(const gw_train_options *options, gw_error *err) {
                        "epochs (%" PRId64 ") and the patience (%" PRId64 ") not negative",
                        options->learning_rate, options->weight_decay, options->epochs,
                        options->patience);
+    if (options->batch_size < 1)
+        return gw_fail(err, GW_EINVAL, "the batch size must be positive, not %" PRId64,
+                       options->batch_size);
     if (options->save && options->checkpoint && strcmp(options->save, options->checkpoint) == 0)
         return gw_fail(err, GW_EINVAL, "%s: the weights and the checkpoint need a file each",
                        options->save);
@@ -191,8 +195,8 @@ static gw_status choose_metric(gw_training *job, gw_error *err) {
 
 /* What the job holds whatever the batch. */
 static size_t fixed_bytes(const gw_training *job) {
-    /* The parameters, their gradient, one slice's, and the vectors; and a checkpoint's copies. */
-    size_t copies = 3 + GW_VECTORS + (job->options.checkpoint ? 1 + GW_VECTORS : 0);
+    /* The parameters, their gradient and the vectors; and a checkpoint's copies. */
+    size_t copies = 2 + GW_VECTORS + (job->options.checkpoint ? 1 + GW_VECTORS : 0);
     size_t bytes = copies * job->model.num_parameters * sizeof(float) + job->degrees.bytes;
     for (int stage = 0; stage < GW_STAGES; stage++) {
         const gw_examples *examples = &job->examples[stage];
@@ -211,6 +215,9 @@ static gw_status create_loader(gw_training *job, int stage, gw_error *err) {
         fanouts = options->evaluation_fanouts;
     gw_tensor degrees = {
         "gcn_degrees", {job->degrees.data, GW_F32, 1, {gw_store_describe(job->store)->num_nodes}}};
+    double seeds = fmin((double)options->batch_size, (double)job->examples[stage].count);
+    gw_network_bytes work = gw_network_memory(&job->model, gw_store_describe(job->store),
+                                              predicts_links(job) ? 4 * seeds : seeds, fanouts);
     gw_loader_options loading = {
         .sample = {fanouts, options->num_hops, .tensors = &options->features, .num_tensors = 1,
                    .borrowed = &degrees, .num_borrowed = job->degrees.data != NULL,
@@ -218,8 +225,8 @@ static gw_status create_loader(gw_training *job, int stage, gw_error *err) {
         .seeds = job->examples[stage].nodes.data,
         .num_seeds = job->examples[stage].count,
         .batch_size = options->batch_size,
-        .work_bytes = gw_network_row_bytes(&job->model, fanouts)};
-    loading.work_fixed_bytes = fixed_bytes(job);
+        .work_bytes = work.each_row,
+        .work_fixed_bytes = work.fixed + fixed_bytes(job)};
     if (predicts_links(job)) {
         loading.kind = GW_LINKS;
         loading.split = job->splits[stage];
