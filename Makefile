@@ -22,10 +22,10 @@ LANGUAGE := -std=gnu17 -D_GNU_SOURCE -fopenmp -I. -Iinclude
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno \
              -fno-trapping-math $(CPPFLAGS) $(CFLAGS) $(EXTRA_FLAGS)
 LINK = $(CC) -fopenmp $(CFLAGS) $(EXTRA_FLAGS) $(LDFLAGS)
-CORE_LIBS := -lmetis -luring -ljansson -lxxhash -lzip -lm
+CORE_LIBS := -lmetis -luring -ljansson -lxxhash -lzip -lz -lzstd -lyaml -lm
 TRAIN_LIBS := -ldnnl -lm
 
-CORE_FOLDERS := base io graph features store sampler loader datasets propagation
+CORE_FOLDERS := base io graph features text store formats sampler loader datasets propagation
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 CORE := $(call objects,$(CORE_FOLDERS))
 TRAIN := $(call objects,train)

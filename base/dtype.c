@@ -32,6 +32,13 @@ char gw_dtype_kind(gw_dtype dtype) {
     return dtypes[dtype].kind;
 }
 
+bool gw_dtype_named(const char *name, size_t length, gw_dtype *dtype) {
+    for (*dtype = 0; (int)*dtype < GW_DTYPE_COUNT; ++*dtype)
+        if (strlen(dtypes[*dtype].name) == length && !memcmp(dtypes[*dtype].name, name, length))
+            return true;
+    return false;
+}
+
 size_t gw_array_row_bytes(const gw_array *array) {
     size_t bytes = gw_dtype_size(array->dtype);
     for (int d = 1; d < array->ndim; d++)
@@ -116,6 +123,18 @@ void gw_convert_to_float(const void *values, gw_dtype dtype, size_t count, float
     }
 }
 
+void gw_convert_to_double(const void *values, gw_dtype dtype, size_t count, double *out) {
+    switch (dtype) {
+        INTEGER_CASES(CAST);
+        CAST(GW_U64, uint64_t);
+        CAST(GW_F32, float);
+        CAST(GW_F64, double);
+    default:
+        for (size_t i = 0; i < count; i++)
+            out[i] = (dtype == GW_F16 ? widen_half : widen_brain)(((const uint16_t *)values)[i]);
+    }
+}
+
 static size_t convert_whole_floats(const void *values, gw_dtype dtype, size_t count, int64_t *out) {
     /* Past these, the float may be a rounded copy of another integer. */
     double exact = dtype == GW_F64   ? 0x1p53
@@ -123,11 +142,8 @@ static size_t convert_whole_floats(const void *values, gw_dtype dtype, size_t co
                    : dtype == GW_F16 ? 0x1p11
                                      : 0x1p8;
     for (size_t i = 0; i < count; i++) {
-        double value =
-            dtype == GW_F64 ? ((const double *)values)[i]
-            : dtype == GW_F32
-                ? ((const float *)values)[i]
-                : (dtype == GW_F16 ? widen_half : widen_brain)(((const uint16_t *)values)[i]);
+        double value;
+        gw_convert_to_double((const char *)values + i * dtypes[dtype].size, dtype, 1, &value);
         if (value != floor(value) || fabs(value) >= exact)
             return i;
         out[i] = (int64_t)value;

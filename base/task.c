@@ -102,8 +102,10 @@ static void run_step(running_loop *running, gw_step_fn step, size_t item) {
 
 gw_status gw_task_loop(gw_task *task, gw_loop loop, gw_error *err) {
     running_loop running = {task, loop, .failed_item = SIZE_MAX, .lock = PTHREAD_MUTEX_INITIALIZER};
+    int64_t step =
+        loop.stage ? (int64_t)gw_ceil_div(gw_max(loop.units, 1), gw_max(loop.count, 1)) : 0;
     if (loop.stage)
-        GW_TRY(gw_task_report(task, loop.stage, 0, (int64_t)loop.count, err));
+        GW_TRY(gw_task_report(task, loop.stage, 0, step * (int64_t)loop.count, err));
 #pragma omp parallel num_threads(task->threads) if (loop.count > 1)
     if (loop.finish) {
 #pragma omp for ordered schedule(dynamic)
@@ -111,13 +113,13 @@ gw_status gw_task_loop(gw_task *task, gw_loop loop, gw_error *err) {
             run_step(&running, loop.work, item);
 #pragma omp ordered
             run_step(&running, loop.finish, item);
-            task->done += loop.stage != NULL;
+            task->done += step;
         }
     } else {
 #pragma omp for schedule(dynamic)
         for (size_t item = 0; item < loop.count; item++) {
             run_step(&running, loop.work, item);
-            task->done += loop.stage != NULL;
+            task->done += step;
         }
     }
     return gw_fail_with(err, &running.failure);

@@ -33,6 +33,7 @@ typedef struct {
     gw_step_fn work;   /* optional: for each item, in parallel */
     gw_step_fn finish; /* optional: after work, on the same thread, one item at a time in order */
     void *context;
+    size_t units; /* what progress counts up to, in place of count: rows, say */
 } gw_loop;
 
 /* Runs the loop on the task's team. Of several failures it reports the lowest item's. */

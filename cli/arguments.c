@@ -63,13 +63,9 @@ static bool read_numbers(const char *text, number_list *list) {
     return false;
 }
 
-static bool read_input(char *text, input_list *list) {
-    char *equals = strchr(text, '=');
-    if (!equals || list->count == MAX_INPUTS)
-        return false;
-    *equals = '\0';
-    list->items[list->count++] = (gw_input){.name = text, .path = equals + 1};
-    return true;
+static bool call(const option *given, char *text, bool continued) {
+    const option_call *target = given->target;
+    return target->take(target->context, text, continued);
 }
 
 /* Returns what was expected, or NULL if the text is that. */
@@ -103,7 +99,7 @@ static const char *read_value(const option *given, char *text) {
     case NUMBERS:
         return read_numbers(text, given->target) ? NULL : "up to 32 numbers, as in 15,10,5";
     default:
-        return read_input(text, given->target) ? NULL : "NAME=FILE, up to 256 times";
+        return call(given, text, false) ? NULL : given->value;
     }
 }
 
@@ -113,13 +109,22 @@ const char *parse_arguments(command_line line, const option *options, size_t cou
         known[i + 1] =
             (struct option){options[i].name, options[i].kind != FLAG, NULL, FIRST_CODE + (int)i};
     bool seen[MAX_OPTIONS] = {0};
-    for (int code; (code = getopt_long(line.argc, line.argv, ":h", known, NULL)) != -1;) {
+    const option *given = NULL;
+    const char *operand = NULL;
+    for (int code; (code = getopt_long(line.argc, line.argv, "-:h", known, NULL)) != -1;) {
         if (code == 'h')
             print_help(line.about, options, count);
+        if (code == 1 && operand && !(given && given->kind == CALL && call(given, optarg, true)))
+            fail_usage(line, "'%s' is one argument too many", optarg);
+        if (code == 1) {
+            given = operand ? given : NULL;
+            operand = operand ? operand : optarg;
+            continue;
+        }
         if (code < FIRST_CODE)
             fail_usage(line, code == ':' ? "%s needs a value" : "%s is not an option",
                        line.argv[optind - 1]);
-        const option *given = &options[code - FIRST_CODE];
+        given = &options[code - FIRST_CODE];
         /* Taking the last of two files would drop the first in silence. */
         if (given->kind == TEXT && seen[code - FIRST_CODE])
             fail_usage(line, "--%s is given twice", given->name);
@@ -128,9 +133,11 @@ const char *parse_arguments(command_line line, const option *options, size_t cou
         if (expected)
             fail_usage(line, "--%s takes %s, not '%s'", given->name, expected, optarg);
     }
-    if (optind == line.argc)
+    if (!operand && optind < line.argc) /* after "--" */
+        operand = line.argv[optind++];
+    if (!operand)
         fail_usage(line, "%s is missing", line.about->operand);
-    if (optind + 1 < line.argc)
-        fail_usage(line, "'%s' is one argument too many", line.argv[optind + 1]);
-    return line.argv[optind];
+    if (optind < line.argc)
+        fail_usage(line, "'%s' is one argument too many", line.argv[optind]);
+    return operand;
 }

@@ -14,12 +14,12 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-enum { MAX_INPUTS = 256 };
-
+/* Takes an option's value, or says that it is not of the option's form. A further argument right
+ * after it is passed as continued: a shell makes those from a pattern. */
 typedef struct {
-    gw_input items[MAX_INPUTS];
-    size_t count;
-} input_list;
+    bool (*take)(void *context, char *text, bool continued);
+    void *context;
+} option_call;
 
 typedef struct {
     int64_t items[GW_MAX_HOPS];
@@ -37,7 +37,7 @@ typedef enum {
     SIZE,     /* size_t */
     CHOICE,   /* int: the position among the words of value, as in "auto|mmap|direct" */
     NUMBERS,  /* number_list, from "15,10,5" */
-    INPUTS,   /* input_list, from "NAME=FILE" each time */
+    CALL,     /* option_call, each time */
 } option_kind;
 
 typedef struct {

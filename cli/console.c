@@ -46,11 +46,30 @@ void clear_progress(void) {
     funlockfile(stderr);
 }
 
+/* The rate is that since the stage began, in whatever it counts. */
+static void print_pace(int64_t done, int64_t total, double rate) {
+    static const char *const units[] = {"", "K", "M", "G"};
+    size_t unit = (size_t)fmin(fmax(log10(rate) / 3, 0), 3);
+    fprintf(stderr, ", %.3g%s/s", rate / pow(1000, (double)unit), units[unit]);
+    double left = ceil((double)(total - done) / rate);
+    if (total > done)
+        fprintf(stderr, left < 120 ? ", %.0f s left" : ", %.0f min left",
+                left < 120 ? left : left / 60);
+}
+
 bool show_progress(void *context, const char *stage, int64_t done, int64_t total) {
     (void)context;
-    static double last;
+    static double last, began;
+    static const char *current;
+    static int64_t done_at_start, latest;
     bool terminal = isatty(STDERR_FILENO);
     last = last > 0 ? last : now();
+    if (stage != current || done < latest) {
+        current = stage;
+        began = now();
+        done_at_start = done;
+    }
+    latest = done;
     if (!console.quiet && now() - last >= (terminal ? TERMINAL_INTERVAL : LOG_INTERVAL)) {
         last = now();
         flockfile(stderr);
@@ -58,6 +77,8 @@ bool show_progress(void *context, const char *stage, int64_t done, int64_t total
         fputs(stage, stderr);
         if (total > 0)
             fprintf(stderr, " %.0f%%", fmin(100 * (double)done / (double)total, 100));
+        if (done > done_at_start)
+            print_pace(done, total, (double)(done - done_at_start) / (last - began));
         fputs(terminal ? "" : "\n", stderr);
         line_is_open = terminal;
         funlockfile(stderr);

@@ -1,84 +1,67 @@
 #include "graph/edges.h"
 
-#include "base/dtype.h"
 #include "base/random.h"
-#include "base/rank_set.h"
-#include "io/sorter.h"
+#include "io/rows.h"
 
-gw_status gw_edges_open_array(gw_edges *edges, const gw_input *input, gw_error *err) {
-    gw_source *pairs = &edges->pairs;
-    GW_TRY(gw_source_open(pairs, input, err));
-    const gw_array *array = &pairs->layout.array;
-    if (array->ndim != 2 || (array->shape[0] != 2 && array->shape[1] != 2) ||
-        array->dtype == GW_BOOL)
-        return gw_fail(err, GW_EINVAL,
-                       "%s: is %s %s, but edges are integers shaped (2, M) or (M, 2)", pairs->label,
-                       gw_dtype_name(array->dtype), gw_array_shape_text(array).text);
-    if (input->path && array->shape[0] == array->shape[1]) {
-        int64_t ids[4];
-        GW_TRY(gw_source_read_integers(pairs, 0, 2, ids, err));
-        if (ids[1] != ids[2])
-            return gw_fail(err, GW_EINVAL,
-                           "%s: with the shape (2, 2), an edge could be a row or a "
-                           "column; give the two edges as text",
-                           pairs->label);
-    }
-    if (array->shape[0] == 2)
-        gw_source_transpose(pairs);
-    return GW_OK;
-}
+enum { BLOCK_EDGES = 16384 };
 
-void gw_edges_free(gw_edges *edges) {
-    gw_source_free(&edges->pairs);
+size_t gw_edges_count(const gw_edges *edges) {
+    size_t count = 0;
+    for (; edges; edges = edges->next)
+        count += gw_source_rows(edges->ends->nodes);
+    return count;
 }
 
 typedef struct {
     const gw_edges *edges;
-    bool raw; /* visit the ids as they are */
+    size_t earlier; /* rows in the lists before it */
     gw_edge_block_fn visit;
     void *context;
-    gw_per_thread blocks;
 } scanning;
 
-static gw_status index_block(const gw_edges *edges, gw_edge_block *block, gw_error *err) {
-    if (edges->ids)
-        gw_id_map_translate(edges->ids, block->ids, 2 * block->count);
-    uint32_t *ends = &block->edges->source;
-    for (size_t i = 0; i < 2 * block->count; i++) {
-        if (GW_UNLIKELY((uint64_t)block->ids[i] >= edges->num_nodes))
-            return gw_fail(err, GW_ERANGE,
-                           "%s: edge %zu: node %" PRId64 " is outside [0, %" PRIu64 "), %s",
-                           edges->pairs.label, block->first + i / 2, block->ids[i],
-                           edges->num_nodes, edges->why);
-        ends[i] = (uint32_t)block->ids[i];
+/* Returns the largest node, as unsigned. */
+GW_DISPATCHED static uint64_t narrow_ends(const uint64_t *nodes, size_t count, uint32_t base,
+                                          uint32_t *out) {
+    uint64_t most = 0;
+    for (size_t i = 0; i < count; i++) {
+        most = nodes[i] > most ? nodes[i] : most;
+        out[2 * i] = (uint32_t)nodes[i] + base;
     }
-    return GW_OK;
+    return most;
 }
 
-static gw_status scan_block(void *context, size_t number, int thread, gw_error *err) {
-    scanning *scan = context;
-    gw_edge_block block = {.first = number * GW_EDGE_BLOCK, .thread = thread};
-    block.count = gw_min(GW_EDGE_BLOCK, gw_source_rows(&scan->edges->pairs) - block.first);
-    block.ids = gw_per_thread_at(&scan->blocks, thread);
-    block.edges = (gw_edge *)(block.ids + 2 * block.count);
-    GW_TRY(gw_source_read_integers(&scan->edges->pairs, block.first, block.count, block.ids, err));
-    if (!scan->raw)
-        GW_TRY(index_block(scan->edges, &block, err));
-    return scan->visit(scan->context, &block, err);
+static gw_status read_ends(const gw_edge_ends *ends, const gw_block *block, uint32_t *out,
+                           gw_error *err) {
+    const uint64_t *nodes = block->spare;
+    GW_TRY(gw_source_read_integers(ends->nodes, block->first, block->count, block->spare, err));
+    if (narrow_ends(nodes, block->count, ends->base, out) < ends->count)
+        return GW_OK;
+    size_t i = 0;
+    while (nodes[i] < ends->count)
+        i++;
+    return gw_fail(err, GW_ERANGE, "%s: edge %zu: node %" PRId64 " is outside [0, %" PRIu64 "), %s",
+                   ends->nodes->label, block->first + i, (int64_t)nodes[i], ends->count, ends->why);
 }
 
-static gw_status run_scan(scanning scan, gw_task *task, const char *stage, gw_error *err) {
-    size_t bytes = GW_EDGE_BLOCK * (2 * sizeof(int64_t) + sizeof(gw_edge));
-    GW_TRY(gw_per_thread_create(&scan.blocks, task->threads, bytes, err));
-    size_t blocks = gw_ceil_div(gw_source_rows(&scan.edges->pairs), GW_EDGE_BLOCK);
-    gw_status status = gw_task_loop(task, (gw_loop){stage, blocks, scan_block, NULL, &scan}, err);
-    gw_per_thread_free(&scan.blocks);
-    return status;
+static gw_status scan_block(void *context, const gw_block *block, gw_error *err) {
+    const scanning *scan = context;
+    for (size_t end = 0; end < 2; end++)
+        GW_TRY(read_ends(&scan->edges->ends[end], block, (uint32_t *)block->out + end, err));
+    gw_edge_block edges = {scan->earlier + block->first, block->count, block->out, block->thread};
+    return scan->visit(scan->context, &edges, err);
 }
 
 gw_status gw_edges_scan(const gw_edges *edges, gw_task *task, const char *stage,
                         gw_edge_block_fn visit, void *context, gw_error *err) {
-    return run_scan((scanning){edges, .visit = visit, .context = context}, task, stage, err);
+    for (scanning scan = {edges, 0, visit, context}; scan.edges; scan.edges = scan.edges->next) {
+        gw_production blocks = {stage,           gw_source_rows(scan.edges->ends->nodes),
+                                sizeof(gw_edge), sizeof(int64_t),
+                                scan_block,      &scan,
+                                BLOCK_EDGES};
+        GW_TRY(gw_produce((gw_workspace){task}, blocks, (gw_sink){0}, err));
+        scan.earlier += blocks.rows;
+    }
+    return GW_OK;
 }
 
 uint64_t gw_edges_asymmetry(const gw_edge *edges, size_t count) {
@@ -88,100 +71,4 @@ uint64_t gw_edges_asymmetry(const gw_edge *edges, size_t count) {
         sum += gw_hash(from << 32 | to) - gw_hash(to << 32 | from);
     }
     return sum;
-}
-
-/* ---- The ids that occur: marked in a bitmap if their range is narrow, else sorted ---- */
-
-#define STAGE "finding the ids"
-
-typedef struct {
-    const gw_edges *edges;
-    size_t memory;
-    int64_t least[GW_MAX_THREADS], most[GW_MAX_THREADS]; /* by thread, then overall in [0] */
-    gw_rank_set marks;
-    gw_sorter sorter;
-    gw_id_map *ids;
-} collecting;
-
-static gw_status widen_range(void *context, const gw_edge_block *block, gw_error *err) {
-    (void)err;
-    collecting *job = context;
-    int64_t least = job->least[block->thread], most = job->most[block->thread];
-    for (size_t i = 0; i < 2 * block->count; i++) {
-        least = block->ids[i] < least ? block->ids[i] : least;
-        most = block->ids[i] > most ? block->ids[i] : most;
-    }
-    job->least[block->thread] = least;
-    job->most[block->thread] = most;
-    return GW_OK;
-}
-
-static gw_status note_ids(void *context, const gw_edge_block *block, gw_error *err) {
-    collecting *job = context;
-    for (size_t i = 0; i < 2 * block->count; i++) {
-        gw_record record = {.key = (uint64_t)block->ids[i] - (uint64_t)job->least[0]};
-        if (job->marks.limit)
-            gw_rank_set_add(&job->marks, record.key);
-        else
-            GW_TRY(gw_sorter_add(&job->sorter, block->thread, &record, 1, err));
-    }
-    return GW_OK;
-}
-
-static gw_status keep_id(collecting *job, uint64_t key, gw_error *err) {
-    gw_id_map *ids = job->ids;
-    int64_t id = (int64_t)(key + (uint64_t)job->least[0]);
-    if (ids->count > 0 && ((int64_t *)ids->ids.data)[ids->count - 1] == id)
-        return GW_OK;
-    if (ids->count == GW_MAX_NODES)
-        return gw_fail(err, GW_ERANGE, "%s: has more ids than the limit of %" PRId64 " nodes",
-                       job->edges->pairs.label, GW_MAX_NODES);
-    if (ids->count * GW_ID_MAP_BYTES_PER_ID > job->memory / 2)
-        return gw_fail(err, GW_ENOMEM, "%s: has over %zu ids, which need more than %s of memory",
-                       job->edges->pairs.label, ids->count, gw_format_size(job->memory).text);
-    return gw_id_map_append(ids, id, err);
-}
-
-static gw_status keep_sorted(void *context, const gw_record *records, size_t count, gw_error *err) {
-    for (size_t i = 0; i < count; i++)
-        GW_TRY(keep_id(context, records[i].key, err));
-    return GW_OK;
-}
-
-static gw_status collect(collecting *job, const char *directory, gw_task *task, gw_error *err) {
-    size_t ends = 2 * gw_source_rows(&job->edges->pairs);
-    for (int thread = 0; thread < task->threads; thread++) {
-        job->least[thread] = INT64_MAX;
-        job->most[thread] = INT64_MIN;
-    }
-    scanning scan = {job->edges, .raw = true, .visit = widen_range, .context = job};
-    GW_TRY(run_scan(scan, task, STAGE, err));
-    for (int thread = 1; thread < task->threads; thread++) {
-        job->least[0] = job->least[thread] < job->least[0] ? job->least[thread] : job->least[0];
-        job->most[0] = job->most[thread] > job->most[0] ? job->most[thread] : job->most[0];
-    }
-    uint64_t span = (uint64_t)job->most[0] - (uint64_t)job->least[0];
-    gw_sorter_options sorting = {0, span, ends, job->memory / 2, task->threads, directory};
-    bool narrow = span / 8 < ends && gw_rank_set_bytes(span) < job->memory / 2;
-    GW_TRY(narrow ? gw_rank_set_create(&job->marks, span + 1, err)
-                  : gw_sorter_create(&job->sorter, sorting, err));
-    scan.visit = note_ids;
-    GW_TRY(run_scan(scan, task, STAGE, err));
-    if (!narrow)
-        return gw_sorter_drain(&job->sorter, task, STAGE, keep_sorted, job, err);
-    for (uint64_t key = 0; key <= span; key++)
-        if (gw_rank_set_has(&job->marks, key))
-            GW_TRY(keep_id(job, key, err));
-    return GW_OK;
-}
-
-gw_status gw_edges_collect_ids(const gw_edges *edges, size_t memory, const char *directory,
-                               gw_task *task, gw_id_map *ids, gw_error *err) {
-    if (gw_source_rows(&edges->pairs) == 0)
-        return GW_OK;
-    collecting job = {edges, memory, .ids = ids};
-    gw_status status = collect(&job, directory, task, err);
-    gw_rank_set_free(&job.marks);
-    gw_sorter_free(&job.sorter);
-    return status == GW_OK ? gw_id_map_seal(ids, err) : status;
 }

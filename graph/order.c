@@ -39,7 +39,7 @@ static gw_status copy_edges(void *context, const gw_edge_block *block, gw_error 
 static gw_status keep_whole(const gw_edges *edges, gw_task *task, coarse_graph *graph,
                             gw_error *err) {
     graph->count = edges->num_nodes;
-    graph->num_edges = gw_source_rows(&edges->pairs);
+    graph->num_edges = gw_edges_count(edges);
     for (size_t v = 0; v < graph->count; v++)
         ((uint32_t *)graph->vertex_of.data)[v] = (uint32_t)v;
     GW_TRY(gw_buffer_reserve(&graph->edges, 4 * graph->num_edges, sizeof(gw_record), err));
@@ -121,7 +121,7 @@ static gw_status coarsen(const gw_edges *edges, const gw_sketch *sketch, uint64_
     size_t nodes = edges->num_nodes;
     size_t max_edges = gw_min(MAX_METIS_EDGES, memory / 2 / GW_METIS_BYTES_PER_ENTRY);
     GW_TRY(gw_buffer_reserve(&graph->vertex_of, nodes, sizeof(uint32_t), err));
-    if (gw_source_rows(&edges->pairs) + nodes <= max_edges) {
+    if (gw_edges_count(edges) + nodes <= max_edges) {
         GW_TRY(keep_whole(edges, task, graph, err));
     } else {
         uint32_t max_size = (uint32_t)gw_min(gw_ceil_div(nodes, parts) * 9 / 8, UINT32_MAX);
@@ -207,14 +207,6 @@ gw_status gw_layout_by_metis(const gw_edges *edges, uint64_t parts, size_t memor
                               layout->parts, task, part_of.data, err));
     gw_buffer_free(&graph.edges);
     return assign_slots(&sketch, &graph, part_of.data, layout, err);
-}
-
-gw_status gw_layout_as_input(uint64_t num_nodes, uint64_t parts, gw_layout *layout, gw_error *err) {
-    layout->parts = parts;
-    GW_TRY(gw_buffer_reserve(&layout->bounds, parts + 1, sizeof(uint32_t), err));
-    for (uint64_t part = 0; part <= parts; part++)
-        ((uint32_t *)layout->bounds.data)[part] = (uint32_t)(part * num_nodes / parts);
-    return GW_OK;
 }
 
 void gw_layout_free(gw_layout *layout) {

@@ -7,14 +7,11 @@ enum { GW_PART_NODES = 4096 };
 
 /* Starts as {0}. */
 typedef struct {
-    gw_buffer slots;   /* uint32 by index; empty if every slot is its index */
-    gw_buffer indices; /* uint32 by slot; likewise */
+    gw_buffer slots;   /* uint32 by index */
+    gw_buffer indices; /* uint32 by slot */
     gw_buffer bounds; /* uint32 [parts + 1]: part p has the slots from bounds[p] to bounds[p + 1] */
     uint64_t parts;
 } gw_layout;
-
-/* Keeps the input's order and cuts it into equal parts. */
-gw_status gw_layout_as_input(uint64_t num_nodes, uint64_t parts, gw_layout *layout, gw_error *err);
 
 /* The least memory for gw_layout_by_metis. */
 size_t gw_layout_minimum(uint64_t num_nodes);

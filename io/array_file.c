@@ -85,11 +85,11 @@ size_t gw_array_writer_bytes(size_t budget) {
     return budget >= 128 * GW_MIB ? GW_HUGE_PAGE : 64 * GW_KIB;
 }
 
-gw_file_name gw_array_file_fresh_name(const gw_file *directory, const char *stem) {
+gw_file_name gw_array_file_fresh_name(const gw_file *directory, const char *stem, bool numbered) {
     gw_file_name name;
     unsigned number = 0;
     do
-        snprintf(name.text, sizeof name.text, "%s%u.npy", stem, number++);
+        snprintf(name.text, sizeof name.text, "%s%.*u.npy", stem, (int)numbered, number++);
     while (faccessat(directory->fd, name.text, F_OK, AT_SYMLINK_NOFOLLOW) == 0);
     return name;
 }

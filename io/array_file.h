@@ -39,13 +39,13 @@ typedef struct {
 /* The memory that an open writer holds under a budget. */
 size_t gw_array_writer_bytes(size_t budget);
 
-/* Files are numbered, since names that differ only in case would collide on some file systems.
- * This is the first of "STEM0.npy", "STEM1.npy" and so on that the directory lacks. */
+/* The first of "STEM.npy" or, if numbered, "STEM0.npy", then "STEM1.npy" and so on that the
+ * directory lacks. Tensors' own names could differ only in case, and collide on some disks. */
 typedef struct {
     char text[64];
 } gw_file_name;
 
-gw_file_name gw_array_file_fresh_name(const gw_file *directory, const char *stem);
+gw_file_name gw_array_file_fresh_name(const gw_file *directory, const char *stem, bool numbered);
 
 /* row gives the dtype and the shape past the first axis. Closing describes the file in result. */
 gw_status gw_array_writer_open(gw_array_writer *writer, const gw_file *directory, const char *name,

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -38,18 +39,32 @@ gw_status gw_file_open(gw_file *file, const gw_file *directory, const char *name
 
 gw_status gw_file_temporary(gw_file *file, const char *directory, gw_error *err) {
     /* Not O_TMPFILE, which network and overlay file systems may lack. */
+    bool in_memory = !directory;
+    directory = directory ? directory : "memory";
     char *path;
     if (asprintf(&path, "%s/.graphwell-XXXXXX", directory) < 0)
         return gw_fail_errno(err, ENOMEM, directory, "create a temporary file");
-    int fd = mkostemp(path, O_CLOEXEC);
+    int fd = in_memory ? memfd_create("graphwell", MFD_CLOEXEC) : mkostemp(path, O_CLOEXEC);
     if (fd < 0) {
         gw_status status = gw_fail_errno(err, errno, directory, "create a temporary file");
         free(path);
         return status;
     }
-    unlink(path);
+    if (!in_memory)
+        unlink(path);
     *file = (gw_file){.path = path, .fd = fd};
     return GW_OK;
+}
+
+gw_status gw_file_copy(gw_file *copy, const gw_file *file, gw_error *err) {
+    int fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return gw_fail_errno(err, errno, file->path, "open");
+    *copy = (gw_file){strdup(file->path), fd, file->size};
+    if (copy->path)
+        return GW_OK;
+    close(fd);
+    return gw_fail_errno(err, ENOMEM, file->path, "open");
 }
 
 gw_status gw_file_reopen(gw_file *again, const gw_file *file, int flags, gw_error *err) {

@@ -33,8 +33,12 @@ typedef struct {
 gw_status gw_file_open(gw_file *file, const gw_file *directory, const char *name, int flags,
                        gw_error *err);
 
-/* A file without a name: the kernel removes it however the process ends. */
+/* A file without a name: the kernel removes it however the process ends. Without a directory,
+ * it is in memory. */
 gw_status gw_file_temporary(gw_file *file, const char *directory, gw_error *err);
+
+/* Another handle on the same open file. */
+gw_status gw_file_copy(gw_file *copy, const gw_file *file, gw_error *err);
 
 /* Opens the same file again, even if it has lost its name. */
 gw_status gw_file_reopen(gw_file *again, const gw_file *file, int flags, gw_error *err);

@@ -148,6 +148,8 @@ gw_status gw_sorter_drain(gw_sorter *sorter, gw_task *task, const char *stage, g
     draining drain = {sorter,      task, sorter->memory / 4 / (size_t)task->threads,
                       spaces.data, take, context};
     gw_loop loop = {stage, sorter->buckets.count, sort_bucket, pass_bucket, &drain};
+    for (size_t bucket = 0; bucket < loop.count; bucket++)
+        loop.units += gw_buckets_bytes(&sorter->buckets, bucket) / sizeof(gw_record);
     gw_status status = gw_task_loop(task, loop, err);
     for (int thread = 0; thread < task->threads; thread++) {
         gw_buffer_free(&drain.spaces[thread].records);

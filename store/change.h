@@ -14,6 +14,10 @@ typedef struct {
 /* Fails if another job is writing the store. Clears a killed job's files. */
 gw_status gw_change_begin(gw_change *change, const gw_file *directory, gw_error *err);
 
+/* Fails unless the store still has the nodes, in the same slots, of a manifest read earlier. */
+gw_status gw_change_check_layout(const gw_change *change, const gw_manifest *earlier,
+                                 gw_error *err);
+
 /* Starts a tensor or split of this type, in place of any of that name. Append its rows, in the
  * order of the slots or of the CSR, and close the writer before starting another. */
 gw_status gw_change_write(gw_change *change, gw_named_kind kind, size_t type, const char *name,
@@ -24,7 +28,6 @@ gw_status gw_change_commit(gw_change *change, gw_error *err);
 /* Removes the files that the manifest on disk does not name. */
 void gw_change_free(gw_change *change);
 
-/* gw_change_write for any manifest and its directory. */
-gw_status gw_manifest_start_array(gw_manifest *manifest, const gw_file *directory,
-                                  gw_named_kind kind, size_t type, const char *name, gw_array row,
-                                  size_t budget, gw_array_writer *writer, gw_error *err);
+/* Removes the arrays and temporary files that the manifest does not name. */
+gw_status gw_manifest_remove_unused(const gw_manifest *manifest, const gw_file *directory,
+                                    gw_error *err);

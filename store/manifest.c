@@ -57,6 +57,9 @@ gw_status gw_named_put(gw_named_arrays *arrays, const char *name, gw_named_array
                        gw_error *err) {
     if ((*out = gw_named_find(*arrays, name))) {
         empty_named(*out);
+    } else if (arrays->count == GW_MAX_NAMED) {
+        return gw_fail(err, GW_ERANGE, "'%s' is past the limit of %d tensors or splits of one type",
+                       name, GW_MAX_NAMED);
     } else {
         GW_TRY(make_room(&arrays->items, arrays->count, sizeof *arrays->items, err));
         *out = &arrays->items[arrays->count++];

@@ -14,6 +14,9 @@ typedef struct {
     size_t count;
 } gw_text_list;
 
+/* What an edge split holds out: all edges between the ends of its pairs, or those with its e_id. */
+typedef enum { GW_HIDES_NOTHING, GW_HIDES_PAIRS, GW_HIDES_ROWS } gw_hiding;
+
 typedef struct gw_named_array gw_named_array;
 
 typedef struct {
@@ -29,6 +32,7 @@ struct gw_named_array {
     atomic_bool written;              /* this process has opened the tensor for writing */
     int64_t without_in_edges;         /* of a node split */
     gw_named_arrays tensors;          /* of an edge split */
+    gw_hiding hides;
 };
 
 typedef struct {
@@ -49,6 +53,7 @@ typedef struct {
 typedef struct {
     gw_name name;               /* the relation */
     size_t source, destination; /* node types */
+    bool generated;             /* from its reverse, whose edge ids and tensors it shares */
     gw_csr csr;
     gw_named_arrays tensors; /* rows in the order of the CSR */
     gw_named_arrays splits;  /* int64 [count][2] indices */

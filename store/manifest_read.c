@@ -60,8 +60,7 @@ static gw_status read_array(reading at, const json_t *parent, const char *key, u
     GW_TRY(read_name(at, object, "xxh3", checksum, sizeof checksum));
     GW_TRY(read_numbers(at, object, "shape", GW_MAX_DIMS, array->shape, &array->ndim));
     file->checksum = strtoull(checksum, NULL, 16);
-    while ((int)array->dtype < GW_DTYPE_COUNT && strcmp(gw_dtype_name(array->dtype), dtype) != 0)
-        array->dtype++;
+    gw_dtype_named(dtype, strlen(dtype), &array->dtype); /* An unknown one fails the check. */
     size_t bytes;
     if (gw_array_check(array, key, &bytes, NULL) != GW_OK ||
         (dtypes != TENSOR && (!(dtypes & ONLY(array->dtype)) || array->ndim != 1)) ||
@@ -125,6 +124,7 @@ static gw_status read_named(reading at, const json_t *object, const char *key, u
         GW_TRY(read_array(at, entry, "array", dtypes, rows, &item->file));
         GW_TRY(read_texts(at, entry, "columns", &item->columns));
         GW_TRY(read_texts(at, entry, "categories", &item->categories));
+        item->hides = (gw_hiding)gw_min((uint64_t)count_under(entry, "hides"), GW_HIDES_ROWS);
         item->without_in_edges = count_under(entry, "without_in_edges");
     }
     return GW_OK;
@@ -162,6 +162,7 @@ static gw_status read_edges(reading at, const json_t *object, uint64_t rows, gw_
     GW_TRY(read_number(at, object, "max_degree", count, &csr->max_degree));
     GW_TRY(read_numbers(at, object, "degree_bins", GW_DEGREE_BINS, csr->degree_bins, &bins));
     csr->directed = !json_is_false(json_object_get(object, "directed"));
+    csr->input_rows = count_under(object, "input_rows");
     csr->repeats = count_under(object, "repeats");
     csr->self_loops = count_under(object, "self_loops");
     uint64_t edges = (uint64_t)count;
@@ -189,6 +190,7 @@ static gw_status read_edge_type(reading at, const json_t *object, const gw_manif
     GW_TRY(read_name(at, object, "name", type->name, sizeof type->name));
     GW_TRY(read_number(at, object, "source", last_type, &source));
     GW_TRY(read_number(at, object, "destination", last_type, &destination));
+    type->generated = count_under(object, "generated") != 0;
     type->source = (size_t)source;
     type->destination = (size_t)destination;
     uint64_t rows = manifest->node_types[destination].count;

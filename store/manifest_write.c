@@ -55,6 +55,7 @@ static json_t *pack_named(gw_named_arrays arrays) {
         entry = with(entry, "columns", pack_texts(item->columns));
         entry = with(entry, "categories", pack_texts(item->categories));
         entry = with(entry, "without_in_edges", json_integer(item->without_in_edges));
+        entry = with(entry, "hides", json_integer(item->hides));
         list = append(list, with(entry, "tensors", pack_named(item->tensors)));
     }
     return list;
@@ -84,6 +85,7 @@ static json_t *pack_edges(const gw_csr *csr, gw_named_arrays tensors) {
                   (json_int_t)csr->max_degree, "degree_bins", pack_numbers(csr->degree_bins, bins),
                   "offsets", pack_array(&csr->offsets), "neighbors", pack_array(&csr->neighbors),
                   "edge_ids", pack_array(&csr->edge_ids), "tensors", pack_named(tensors));
+    entry = with(entry, "input_rows", json_integer(csr->input_rows));
     entry = with(entry, "repeats", json_integer(csr->repeats));
     return with(entry, "self_loops", json_integer(csr->self_loops));
 }
@@ -95,6 +97,7 @@ static json_t *pack_edge_type(const gw_edge_type *type) {
         json_decref(entry);
         return NULL;
     }
+    entry = with(entry, "generated", json_integer(type->generated));
     entry = with(entry, "splits", pack_named(type->splits));
     return with(entry, "whole", pack_edges(&type->whole_csr, type->whole_tensors));
 }

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define REVERSE_PREFIX "rev_"
-
 /* The choices, for a message. */
 typedef struct {
     char text[512];
@@ -74,9 +72,9 @@ gw_status gw_manifest_edge_type(const gw_manifest *manifest, const char *name, s
 }
 
 static bool is_named_reverse(const gw_edge_type *reverse, const gw_edge_type *type) {
-    size_t prefix = strlen(REVERSE_PREFIX);
+    size_t prefix = strlen(GW_REVERSE_PREFIX);
     return reverse->source == type->destination && reverse->destination == type->source &&
-           strncmp(reverse->name, REVERSE_PREFIX, prefix) == 0 &&
+           strncmp(reverse->name, GW_REVERSE_PREFIX, prefix) == 0 &&
            strcmp(reverse->name + prefix, type->name) == 0;
 }
 
@@ -114,6 +112,8 @@ gw_status gw_manifest_find(const gw_manifest *manifest, gw_named_kind kind, cons
     const char *own_name = gw_name_split(name, &owner);
     for (size_t t = 0; t < types; t++) {
         gw_named_array *item = gw_named_find(*gw_manifest_list(manifest, kind, t), own_name);
+        if (kind == GW_EDGE_TENSOR && !*owner.text && manifest->edge_types[t].generated)
+            continue; /* It only has copies. */
         if (item &&
             (!*owner.text || (of_edges ? names_edge_type(manifest, t, owner.text)
                                        : !strcmp(manifest->node_types[t].name, owner.text)))) {
@@ -143,5 +143,42 @@ gw_status gw_name_check(gw_named_kind kind, const char *name, gw_error *err) {
         if ((kind == GW_NODE_TENSOR || kind == GW_EDGE_TENSOR) && !strcmp(name, batch_fields[f]))
             return gw_fail(err, GW_EINVAL,
                            "'%s' cannot name a tensor: batches have a field of that name", name);
+    return GW_OK;
+}
+
+static gw_status check_new_type(const char *name, size_t count, gw_error *err) {
+    if (!gw_name_is_valid(name))
+        return gw_fail(
+            err, GW_EINVAL,
+            "'%.140s' cannot name a type: use up to %d letters, digits, '_', '-' and '.'", name,
+            GW_MAX_NAME);
+    return count < GW_MAX_TYPES
+               ? GW_OK
+               : gw_fail(err, GW_ERANGE, "'%s' is past the limit of %d types", name, GW_MAX_TYPES);
+}
+
+gw_status gw_manifest_add_node_type(gw_manifest *manifest, const char *name, size_t *type,
+                                    gw_error *err) {
+    if (gw_manifest_node_type(manifest, name, type, NULL) == GW_OK)
+        return GW_OK;
+    GW_TRY(check_new_type(name, manifest->num_node_types, err));
+    if (!manifest->node_types &&
+        !(manifest->node_types = gw_new(GW_MAX_TYPES, sizeof(gw_node_type), err)))
+        return GW_ENOMEM;
+    *type = manifest->num_node_types++;
+    snprintf(manifest->node_types[*type].name, sizeof(gw_name), "%s", name);
+    return GW_OK;
+}
+
+gw_status gw_manifest_add_edge_type(gw_manifest *manifest, size_t source, const char *relation,
+                                    size_t destination, size_t *type, gw_error *err) {
+    GW_TRY(check_new_type(relation, manifest->num_edge_types, err));
+    if (!manifest->edge_types &&
+        !(manifest->edge_types = gw_new(GW_MAX_TYPES, sizeof(gw_edge_type), err)))
+        return GW_ENOMEM;
+    gw_edge_type *added = &manifest->edge_types[ *type = manifest->num_edge_types++];
+    snprintf(added->name, sizeof added->name, "%s", relation);
+    added->source = source;
+    added->destination = destination;
     return GW_OK;
 }

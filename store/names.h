@@ -16,6 +16,14 @@ gw_status gw_manifest_node_type(const gw_manifest *manifest, const char *name, s
 gw_status gw_manifest_edge_type(const gw_manifest *manifest, const char *name, size_t *type,
                                 gw_error *err);
 
+/* For a manifest that started as {0}. A node type of that name may be there already. */
+gw_status gw_manifest_add_node_type(gw_manifest *manifest, const char *name, size_t *type,
+                                    gw_error *err);
+gw_status gw_manifest_add_edge_type(gw_manifest *manifest, size_t source, const char *relation,
+                                    size_t destination, size_t *type, gw_error *err);
+
+#define GW_REVERSE_PREFIX "rev_"
+
 /* As gw_edge_type_info has it. */
 int gw_manifest_reverse_type(const gw_manifest *manifest, size_t type);
 

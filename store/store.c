@@ -23,21 +23,16 @@ static gw_status accept_scratch(gw_store *store, const gw_store_options *options
     return store->scratch ? GW_OK : gw_fail_errno(err, errno, options->scratch, "resolve");
 }
 
-/* A writer removes files only after it has replaced the manifest or the whole directory. So if
- * both are still in place once the arrays are open, those belong together. */
+/* A writer removes files only after it has replaced the manifest. So if that is still in place
+ * once the arrays are open, they belong to it. */
 static gw_status open_files(gw_store *store, const char *path, gw_error *err) {
     gw_manifest *manifest = &store->manifest;
-    gw_file *directory = &store->directory;
-    for (;;) {
-        GW_TRY(gw_file_open(directory, NULL, path, O_RDONLY | O_DIRECTORY, err));
-        gw_status status = gw_manifest_read(manifest, directory, err);
-        if (status == GW_OK)
-            status = gw_manifest_open_arrays(manifest, directory, err);
-        if (gw_file_is_at(directory, NULL, path) &&
-            (!manifest->file.path || gw_file_is_at(&manifest->file, directory, GW_MANIFEST_FILE)))
+    GW_TRY(gw_file_open(&store->directory, NULL, path, O_RDONLY | O_DIRECTORY, err));
+    for (;; gw_manifest_free(manifest)) {
+        GW_TRY(gw_manifest_read(manifest, &store->directory, err));
+        gw_status status = gw_manifest_open_arrays(manifest, &store->directory, err);
+        if (gw_file_is_at(&manifest->file, &store->directory, GW_MANIFEST_FILE))
             return status;
-        gw_manifest_free(manifest);
-        gw_file_free(directory);
     }
 }
 

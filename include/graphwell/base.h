@@ -94,6 +94,7 @@ typedef struct {
     const char *name;
     const char *path;
     gw_array array;
+    bool has_header; /* the file is text whose first row is known to name the columns */
 } gw_input;
 
 GW_API size_t gw_dtype_size(gw_dtype dtype);

@@ -3,6 +3,7 @@
 `graphwell.pyg` and `graphwell.dgl` have loaders for those frameworks."""
 
 from ._create import create
+from ._importing import Table
 from ._native import FormatError, RangeError, UnknownNameError
 from .batch import Batch
 from .loader import NeighborLoader
@@ -16,6 +17,7 @@ __all__ = [
     "NeighborLoader",
     "RangeError",
     "Store",
+    "Table",
     "Tensor",
     "UnknownNameError",
     "create",

@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._importing import run_import
+from ._native import importing as c_import
 from ._native import store as c_store
 from ._sampling import Sampling
 from ._schema import EdgeTypeName
@@ -100,7 +102,7 @@ class Store(Sampling):
         held_out: bool = False,
     ) -> None:
         self.path = Path(path).absolute()
-        self._settings = {
+        self._settings: dict[str, Any] = {
             "memory": memory,
             "threads": threads,
             "io": io,
@@ -112,13 +114,47 @@ class Store(Sampling):
             c_size(memory),
             c_threads(threads),
             c_choice("io", io, _native.READERS),
-            c_text(scratch) if scratch else None,
+            c_text(Path(scratch).absolute()) if scratch else None,
             c_size(scratch_size),
             held_out,
         )
+        self._options = options
+        self._open(path)
+
+    def _open(self, path: PathLike) -> None:
         handle = _native.Handle(c_store.store_close)
-        c_store.store_open(c_text(path), options, handle.pointer)
+        c_store.store_open(c_text(path), self._options, handle.pointer)
         self._describe(handle)
+
+    def refresh(self) -> None:
+        """Shows the store as it is on disk now. Loaders that exist keep their view."""
+        self._open(self.path)
+
+    def update(self, edges: Any = None, **inputs: Any) -> None:
+        """Adds tensors and splits in one step, from the arguments of `graphwell.create`.
+
+        `replace=True` allows names in use, and new `edges`. `drop` lists names to remove."""
+        limits = {key: self._settings[key] for key in ("memory", "threads")}
+        run_import(self.path, edges, **(limits | inputs))
+        self.refresh()
+
+    def __setitem__(self, name: str, rows: Any) -> None:
+        self.update(nodes={name: rows}, replace=True)
+
+    def __delitem__(self, name: str) -> None:
+        self.update(drop=[name])
+
+    def export(self, directory: PathLike, *, progress: bool = True) -> None:
+        """Writes the edges as CSV and the tensors as .npy files, in a new directory."""
+        handle = self.handle
+        run_with_progress(
+            lambda report: c_import.export_store(
+                handle.pointer,
+                c_text(directory),
+                _native.Resources(self.memory, self._options.threads, report),
+            ),
+            show=progress,
+        )
 
     def close(self) -> None:
         """Batches stay valid, and an epoch that has begun goes on."""
@@ -131,7 +167,7 @@ class Store(Sampling):
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Store, **self._settings), (os.fspath(self.path),)  # type: ignore[arg-type]
+        return partial(Store, **self._settings), (os.fspath(self.path),)
 
     def __repr__(self) -> str:
         return f"Store({str(self.path)!r}, nodes={self.num_nodes}, edges={self.num_edges})"

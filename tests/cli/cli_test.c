@@ -90,9 +90,8 @@ Test(cli, a_mistake_gets_one_line_and_a_failing_exit) {
     const char *const cases[][2] = {
         {"import g --edges e.csv", "graphwell: e.csv:2: 'oops' is not a node id"},
         {"import g", "--edges is missing"},
-        {"import g --edges e.csv --edges e.csv", "--edges is given twice"},
-        {"import g --edges e.csv --num-nodes -1",
-         "--num-nodes takes a whole number from 1, not '-1'"},
+        {"import g --from a --from b", "--from is given twice"},
+        {"import g --edges e.csv --num-nodes -1", "--num-nodes takes [TYPE=]N, not '-1'"},
         {"import g --edges e.csv --node x.npy", "NAME=FILE"},
         {"info", "STORE is missing"},
         {"info g --colour", "--colour is not an option"},

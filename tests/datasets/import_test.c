@@ -162,14 +162,14 @@ Test(import, bad_input_is_named_and_leaves_nothing) {
         const char *words;
     } cases[] = {
         {"absent.csv", .status = GW_ENOENT, "absent.csv: cannot open: No such file"},
-        {".", .status = GW_EINVAL, "is a directory"},
+        {".", .status = GW_EINVAL, "which has another format"},
         {"edges.csv", .status = GW_ERANGE,
          "edges.csv:3: node 10 is outside [0, 10), the rows of array 'x'"},
         {"short.npy", .status = GW_EINVAL, "short.npy: is int64 (9,), but edges are"},
         {"square.npy", .status = GW_EINVAL, "an edge could be a row or a column"},
         {"halves.npy", .status = GW_EFORMAT, "halves.npy: row 2: the float64 value 5.5"},
         {.tensor = {"y", "short.npy"}, .status = GW_EINVAL, "short.npy: has 9 rows, expected 10"},
-        {.tensor = {"y", "edges.csv"}, .status = GW_EFORMAT, "edges.csv: is not a .npy file"},
+        {.tensor = {"y", "edges.csv"}, .status = GW_EINVAL, "edges.csv: has 2 rows, expected 10"},
         {.tensor = {"x", "short.npy"}, .status = GW_EINVAL, "'x' is given twice"},
         {.tensor = {"../y", "short.npy"}, .status = GW_EINVAL, "'../y' cannot name a tensor"},
         {.tensor = {"n_id", "short.npy"}, .status = GW_EINVAL, "batches have a field of that name"},

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "io/source.h"
@@ -11,7 +12,9 @@ static gw_status open_written(gw_source *source, const char *dict, const void *d
     fwrite(data, 1, bytes, file);
     fclose(file);
     gw_source_free(source);
-    return gw_source_open(source, &(gw_input){.path = "a.npy"}, &err);
+    GW_SCOPED(gw_file) opened = {0};
+    OK(gw_file_open(&opened, NULL, "a.npy", O_RDONLY, &err));
+    return gw_source_of_npy(source, &opened, "a.npy", &err);
 }
 
 Test(source, reads_any_order_and_byte_order) {

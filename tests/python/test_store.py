@@ -63,8 +63,7 @@ def test_every_kind_of_input_gives_the_same_store(graph, tmp_path):
 @pytest.mark.parametrize("density", [0.1, 2 / 900])
 def test_a_matrix_entry_is_an_edge_from_its_row(form, density, tmp_path):
     matrix = scipy.sparse.random(30, 30, density, form, random_state=1)
-    with pytest.warns(UserWarning, match="values are not kept"):
-        store = gw.create(tmp_path / "g", matrix)
+    store = gw.create(tmp_path / "g", matrix)
     assert np.array_equal(edges_of(store), [matrix.tocoo().row, matrix.tocoo().col])
 
 
@@ -118,8 +117,8 @@ def test_errors_keep_their_kind_and_message(graph, store, tmp_path):
         ),
         (
             TypeError,
-            "'name' is <U1",
-            lambda: gw.create(tmp_path / "h", graph.edges, nodes={"name": ["a"]}),
+            "'z' is complex128",
+            lambda: gw.create(tmp_path / "h", graph.edges, nodes={"z": [1j]}),
         ),
         (
             MemoryError,

@@ -85,7 +85,7 @@ class Resources(Structure):
 
 
 class Input(Structure):
-    _fields_ = (("name", c_char_p), ("path", c_char_p), ("array", Array))
+    _fields_ = (("name", c_char_p), ("path", c_char_p), ("array", Array), ("has_header", c_bool))
 
 
 class Texts(Structure):
