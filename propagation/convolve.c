@@ -6,8 +6,9 @@
 #include "base/sort.h"
 #include "propagation/layer.h"
 
-/* A framework makes a few copies of each edge's message, at a width that is not known here. */
-enum { CALLERS_EDGE_BYTES = 4096, MAX_NEIGHBORHOOD = 1 << 18 };
+/* A framework makes a few copies of each edge's message, at a width that is not known here. Past
+ * some 32 MiB, malloc maps each copy anew, and page faults double the time. */
+enum { CALLERS_EDGE_BYTES = 4096, MAX_NEIGHBORHOOD = 1 << 15 };
 
 typedef struct {
     const gw_layer_job *job;

@@ -102,11 +102,14 @@ static int by_natural_order(const void *left, const void *right) {
 static gw_status find_layers(const gw_safetensors *file, gw_model *model, found_layer *layers,
                              gw_error *err) {
     gw_model_part parts[GW_MAX_PARTS];
-    gw_model_parts(model, 0, parts);
+    size_t count = gw_model_parts(model, 0, parts);
     for (const gw_safetensor *each = file->tensors; each < file->tensors + file->num_tensors;
          each++) {
         int length = (int)gw_minus(strlen(each->name), strlen(parts->name));
         if (strcmp(each->name + length, parts->name) != 0 || is_for_training(each->name))
+            continue;
+        /* Beside other layers, a bare "lin.weight" is a plain linear one. */
+        if (length > 0 ? each->name[length - 1] != '.' : file->num_tensors > count)
             continue;
         if (model->num_layers == GW_MAX_HOPS)
             return gw_fail(err, GW_ERANGE, "%s: has more than %d layers", file->path, GW_MAX_HOPS);
