@@ -48,7 +48,7 @@ static size_t rows_of(const gw_topology *graph, size_t strip) {
 }
 
 static size_t choose_window_rows(const gw_topology *graph, const gw_rows *rows, size_t most_bytes) {
-    const gw_workspace *space = graph->space;
+    const gw_allowance *space = graph->space;
     size_t memory = gw_min(gw_minus(space->room, space->reserve) / WINDOWS_SHARE,
                            GW_READER_SLOTS * (most_bytes + GW_PAGE));
     size_t window_rows = graph->strip_rows;
@@ -243,7 +243,7 @@ static gw_status make_outputs(const mapping *map, size_t strip, int thread, cons
 
 static gw_status sum_in_blocks(summing *sum, mapping *map, gw_error *err) {
     const gw_topology *graph = map->graph;
-    const gw_workspace *space = graph->space;
+    const gw_allowance *space = graph->space;
     gw_scan scan = {0, graph->nodes, choose_window_rows(graph, sum->messages, MAX_MESSAGE_WINDOW),
                     add_window, sum};
     sum->tiling.window_bits = gw_bit_width(scan.window_rows) - 1;

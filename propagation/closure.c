@@ -66,10 +66,10 @@ static gw_status copy_strip(const search *state, size_t number, gw_topology *par
 
 static gw_status copy_graph(const search *state, gw_topology *part, gw_error *err) {
     const gw_topology *whole = state->graph;
-    gw_workspace *space = whole->space;
+    gw_allowance *space = whole->space;
     *part = (gw_topology){space, .nodes = state->reached->count, .strip_rows = whole->strip_rows};
     if (whole->weights.data) {
-        GW_TRY(gw_workspace_take(space, part->nodes * sizeof(float), err));
+        GW_TRY(gw_allowance_take(space, part->nodes * sizeof(float), err));
         GW_TRY(gw_buffer_reserve(&part->weights, part->nodes, sizeof(float), err));
     }
     GW_TRY(gw_rows_create(&part->offsets, space, GW_U64, part->nodes + 1, 1, err));
@@ -127,7 +127,7 @@ typedef struct {
 } piece;
 
 static gw_status piece_create(piece *rows, const gw_rows *from, gw_error *err) {
-    const gw_workspace *space = from->space;
+    const gw_allowance *space = from->space;
     size_t memory = gw_min(space->room - space->reserve / 2, MAX_PIECE_BYTES);
     rows->capacity = gw_max(memory / gw_rows_gather_bytes(from), 1);
     GW_TRY(gw_buffer_reserve(&rows->slots, rows->capacity, sizeof(uint32_t), err));

@@ -44,7 +44,7 @@ static size_t end_of_neighborhood(const convolution *run, size_t first) {
 static gw_status plan(convolution *run, gw_error *err) {
     const gw_topology *graph = run->job->graph;
     const gw_rows *input = run->job->input;
-    gw_workspace *space = graph->space;
+    gw_allowance *space = graph->space;
     size_t row_bytes = gw_rows_gather_bytes(input), edge_bytes = 5 * sizeof(uint64_t);
     size_t spare = gw_minus(space->room, space->reserve);
     run->limit = gw_max(gw_min(spare / 4 / (CALLERS_EDGE_BYTES + 4 * row_bytes), MAX_NEIGHBORHOOD),
@@ -58,7 +58,7 @@ static gw_status plan(convolution *run, gw_error *err) {
     }
     /* The caller's share is set aside as far as it goes. */
     bytes = gw_max(bytes, gw_min(bytes + run->limit * CALLERS_EDGE_BYTES, spare));
-    GW_TRY(gw_workspace_take(space, bytes, err));
+    GW_TRY(gw_allowance_take(space, bytes, err));
     run->taken = bytes;
     GW_TRY(gw_buffer_reserve(&run->strip, gw_strip_bytes(graph), 1, err));
     GW_TRY(gw_buffer_reserve(&run->keys, run->limit, 2 * sizeof(uint64_t), err));

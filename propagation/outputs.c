@@ -20,7 +20,7 @@ gw_array gw_outputs_shape(const gw_outputs *outputs) {
 }
 
 size_t gw_outputs_piece(const gw_outputs *outputs, size_t other_bytes) {
-    const gw_workspace *space = &outputs->space;
+    const gw_allowance *space = &outputs->space;
     size_t memory = gw_minus(space->room, space->reserve / 2 + other_bytes);
     size_t rows = memory / (gw_rows_gather_bytes(outputs->last) + sizeof(int64_t));
     /* Each piece costs a sweep, if the rows are in a file. */
@@ -86,6 +86,6 @@ static gw_status read_all(gw_task *task, void *argument, gw_error *err) {
 
 gw_status gw_outputs_read(gw_outputs *outputs, float *rows, const gw_resources *resources,
                           gw_error *err) {
-    return gw_workspace_run(outputs->space.store, resources, read_all, &(reading){outputs, rows},
+    return gw_allowance_run(outputs->space.store, resources, read_all, &(reading){outputs, rows},
                             err);
 }

@@ -4,7 +4,7 @@
 #include "propagation/closure.h"
 
 struct gw_outputs {
-    gw_workspace space;
+    gw_allowance space;
     gw_closure closure;
     gw_buffer nodes; /* int64 [count], if some were asked for */
     size_t count;

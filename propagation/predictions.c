@@ -158,7 +158,7 @@ gw_status gw_outputs_export(gw_outputs *outputs, const char *path,
     export job = {outputs,        path,
                   *options,       newlocale(LC_ALL_MASK, "C", NULL),
                   .width = width, .run_rows = gw_ceil_div(RUN_VALUES, width + 2)};
-    gw_status status = gw_workspace_run(outputs->space.store, resources, write_lines, &job, err);
+    gw_status status = gw_allowance_run(outputs->space.store, resources, write_lines, &job, err);
     for (int thread = 0; thread < job.threads; thread++)
         gw_buffer_free(&((text *)job.texts.data)[thread].bytes);
     gw_buffer_free(&job.texts);

@@ -53,8 +53,10 @@ static gw_status check_names(propagation *job, gw_error *err) {
         if (!name)
             continue;
         GW_TRY(gw_name_check(GW_NODE_TENSOR, name, err));
-        if (!job->change.locked)
+        if (!job->change.locked) {
             GW_TRY(gw_change_begin(&job->change, &store->directory, err));
+            GW_TRY(gw_change_check_layout(&job->change, &store->manifest, err));
+        }
         if (!job->options.replace && gw_named_find(job->change.manifest.node_types->tensors, name))
             return gw_fail(err, GW_EEXIST,
                            "%s: has a tensor '%s' already: choose another name, or replace it",
@@ -74,7 +76,7 @@ static void borrow_features(const propagation *job, gw_rows *rows) {
 /* Under a tight budget, fewer threads leave more for the blocks. */
 static gw_status set_reserve(propagation *job, const gw_topology *graph, size_t other_bytes,
                              gw_error *err) {
-    gw_workspace *space = &job->outputs->space;
+    gw_allowance *space = &job->outputs->space;
     GW_SCOPED(gw_rows) features = {0};
     borrow_features(job, &features);
     size_t sweep = gw_max(gw_sweep_minimum(&(gw_table){{features.column}, 1, features.count}),
@@ -85,7 +87,7 @@ static gw_status set_reserve(propagation *job, const gw_topology *graph, size_t 
         if (space->task->threads == 1 || space->reserve <= gw_minus(space->room, other_bytes) / 2)
             break;
     }
-    GW_TRY(gw_workspace_take(space, other_bytes, err));
+    GW_TRY(gw_allowance_take(space, other_bytes, err));
     space->room += other_bytes;
     return GW_OK;
 }
@@ -107,7 +109,7 @@ static gw_status select_nodes(propagation *job, gw_error *err) {
 /* Leaves the first layer's input in outputs->last. */
 static gw_status prepare(propagation *job, gw_error *err) {
     gw_outputs *outputs = job->outputs;
-    gw_workspace *space = &outputs->space;
+    gw_allowance *space = &outputs->space;
     const gw_propagate_options *options = &job->options;
     size_t fitting = STRIP_BYTES / sizeof(float) / job->widest;
     size_t strip_rows =
@@ -120,7 +122,7 @@ static gw_status prepare(propagation *job, gw_error *err) {
     GW_TRY(set_reserve(job, &job->whole,
                        selection + gw_topology_weights_bytes(&job->whole, options->aggregation),
                        err));
-    GW_TRY(gw_workspace_take(space, selection, err));
+    GW_TRY(gw_allowance_take(space, selection, err));
     GW_TRY(gw_topology_weigh(&job->whole, options->aggregation, err));
     outputs->count = job->whole.nodes;
     if (options->nodes)
@@ -196,8 +198,8 @@ static gw_status run_layer(propagation *job, size_t number, gw_error *err) {
 
 static gw_status run(gw_task *task, void *argument, gw_error *err) {
     propagation *job = argument;
-    gw_workspace *space = &job->outputs->space;
-    *space = gw_workspace_start(space->store, task);
+    gw_allowance *space = &job->outputs->space;
+    *space = gw_allowance_start(space->store, task);
     if (job->options.nodes ? job->options.num_nodes == 0 : space->store->info.num_nodes == 0)
         return gw_fail(err, GW_EINVAL, "%s: there are no nodes to compute",
                        space->store->info.path);
@@ -225,7 +227,7 @@ gw_status gw_propagate(gw_store *store, const gw_propagate_options *options,
     outputs->last = outputs->tables;
     propagation job = {*options, outputs};
     job.options.features = options->features ?: "x";
-    gw_status status = gw_workspace_run(store, resources, run, &job, err);
+    gw_status status = gw_allowance_run(store, resources, run, &job, err);
     gw_topology_free(&job.whole);
     gw_topology_free(&job.part);
     gw_arena_free(&job.stages);

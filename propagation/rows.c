@@ -5,12 +5,12 @@
 
 #include "features/gather.h"
 
-gw_workspace gw_workspace_start(gw_store *store, gw_task *task) {
-    return (gw_workspace){store, task, .room = task->memory,
+gw_allowance gw_allowance_start(gw_store *store, gw_task *task) {
+    return (gw_allowance){store, task, .room = task->memory,
                           .scratch_room = store->scratch ? store->scratch_size : SIZE_MAX};
 }
 
-gw_status gw_workspace_take(gw_workspace *space, size_t bytes, gw_error *err) {
+gw_status gw_allowance_take(gw_allowance *space, size_t bytes, gw_error *err) {
     size_t budget = space->task->memory;
     if (bytes + space->reserve > space->room)
         return gw_fail(err, GW_ENOMEM, "%s: these layers need %s of memory, and the budget is %s",
@@ -21,7 +21,7 @@ gw_status gw_workspace_take(gw_workspace *space, size_t bytes, gw_error *err) {
     return GW_OK;
 }
 
-gw_status gw_workspace_run(const gw_store *store, const gw_resources *resources, gw_job_fn job,
+gw_status gw_allowance_run(const gw_store *store, const gw_resources *resources, gw_job_fn job,
                            void *argument, gw_error *err) {
     const gw_store_info *info = &store->info;
     if (info->num_node_types > 1 || info->num_edge_types > 1)
@@ -41,14 +41,14 @@ static size_t bytes_of(const gw_rows *rows) {
 
 /* A table leaves at least as much as it takes, for those that follow it. */
 static bool take_memory(gw_rows *rows) {
-    gw_workspace *space = rows->space;
+    gw_allowance *space = rows->space;
     rows->column.resident = bytes_of(rows) <= gw_minus(space->room, space->reserve) / 2;
     rows->held_bytes = rows->column.resident ? bytes_of(rows) : 0;
     space->room -= rows->held_bytes;
     return rows->column.resident;
 }
 
-void gw_rows_borrow(gw_rows *rows, gw_workspace *space, gw_column column, gw_array shape) {
+void gw_rows_borrow(gw_rows *rows, gw_allowance *space, gw_column column, gw_array shape) {
     *rows = (gw_rows){space, column, shape.dtype,
                       .width = gw_array_row_bytes(&shape) / gw_dtype_size(shape.dtype),
                       .count = (uint64_t)shape.shape[0]};
@@ -58,7 +58,7 @@ void gw_rows_hold(gw_rows *rows) {
     take_memory(rows);
 }
 
-static void start(gw_rows *rows, gw_workspace *space, gw_dtype dtype, uint64_t count,
+static void start(gw_rows *rows, gw_allowance *space, gw_dtype dtype, uint64_t count,
                   size_t width) {
     gw_array_file file = {.array = {NULL, dtype, 2, {(int64_t)count, (int64_t)width}}};
     gw_rows_borrow(rows, space, gw_column_of(&file), file.array);
@@ -67,7 +67,7 @@ static void start(gw_rows *rows, gw_workspace *space, gw_dtype dtype, uint64_t c
 }
 
 static gw_status create_file(gw_rows *rows, gw_error *err) {
-    gw_workspace *space = rows->space;
+    gw_allowance *space = rows->space;
     const char *directory = space->store->scratch ?: space->store->directory.path;
     size_t bytes = GW_PAGE + gw_round_up(bytes_of(rows), GW_PAGE), free_bytes;
     GW_TRY(gw_directory_free_space(directory, &free_bytes, err));
@@ -85,7 +85,7 @@ static gw_status create_file(gw_rows *rows, gw_error *err) {
     return GW_OK;
 }
 
-gw_status gw_rows_create(gw_rows *rows, gw_workspace *space, gw_dtype dtype, uint64_t count,
+gw_status gw_rows_create(gw_rows *rows, gw_allowance *space, gw_dtype dtype, uint64_t count,
                          size_t width, gw_error *err) {
     start(rows, space, dtype, count, width);
     if (!take_memory(rows))
@@ -95,7 +95,7 @@ gw_status gw_rows_create(gw_rows *rows, gw_workspace *space, gw_dtype dtype, uin
     return GW_OK;
 }
 
-gw_status gw_rows_create_saved(gw_rows *rows, gw_workspace *space, gw_change *change,
+gw_status gw_rows_create_saved(gw_rows *rows, gw_allowance *space, gw_change *change,
                                const char *name, uint64_t count, size_t width, gw_error *err) {
     start(rows, space, GW_F32, count, width);
     size_t free_bytes;
@@ -107,7 +107,7 @@ gw_status gw_rows_create_saved(gw_rows *rows, gw_workspace *space, gw_change *ch
                            &rows->writer, err);
 }
 
-void gw_rows_create_by_index(gw_rows *rows, gw_workspace *space, float *array, uint64_t count,
+void gw_rows_create_by_index(gw_rows *rows, gw_allowance *space, float *array, uint64_t count,
                              size_t width) {
     start(rows, space, GW_F32, count, width);
     rows->by_index = array;

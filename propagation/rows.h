@@ -13,22 +13,22 @@ typedef struct {
     size_t room;         /* of memory. Each step plans within what the tables leave. */
     size_t reserve;      /* the least that a step needs, which tables never take */
     size_t scratch_room; /* for temporary files */
-} gw_workspace;
+} gw_allowance;
 
-gw_workspace gw_workspace_start(gw_store *store, gw_task *task);
+gw_allowance gw_allowance_start(gw_store *store, gw_task *task);
 
 /* Fails, naming a budget that would do, unless there is room for these bytes and the reserve. */
-gw_status gw_workspace_take(gw_workspace *space, size_t bytes, gw_error *err);
+gw_status gw_allowance_take(gw_allowance *space, size_t bytes, gw_error *err);
 
 /* gw_task_run with the store's defaults. */
-gw_status gw_workspace_run(const gw_store *store, const gw_resources *resources, gw_job_fn job,
+gw_status gw_allowance_run(const gw_store *store, const gw_resources *resources, gw_job_fn job,
                            void *argument, gw_error *err);
 
 enum { GW_MAX_STRIP_ROWS = 1024 };
 
 /* Starts as {0}, and must not move. */
 typedef struct {
-    gw_workspace *space;
+    gw_allowance *space;
     gw_column column;
     gw_dtype dtype;
     size_t width; /* values in a row */
@@ -41,17 +41,17 @@ typedef struct {
 } gw_rows;
 
 /* A stored array, which is read from its file. */
-void gw_rows_borrow(gw_rows *rows, gw_workspace *space, gw_column column, gw_array shape);
+void gw_rows_borrow(gw_rows *rows, gw_allowance *space, gw_column column, gw_array shape);
 
 /* Reads a stored array through its mapping from now on, if that fits. */
 void gw_rows_hold(gw_rows *rows);
 
 /* These start an empty table, to be filled by gw_rows_put and then sealed. */
-gw_status gw_rows_create(gw_rows *rows, gw_workspace *space, gw_dtype dtype, uint64_t count,
+gw_status gw_rows_create(gw_rows *rows, gw_allowance *space, gw_dtype dtype, uint64_t count,
                          size_t width, gw_error *err);
-gw_status gw_rows_create_saved(gw_rows *rows, gw_workspace *space, gw_change *change,
+gw_status gw_rows_create_saved(gw_rows *rows, gw_allowance *space, gw_change *change,
                                const char *name, uint64_t count, size_t width, gw_error *err);
-void gw_rows_create_by_index(gw_rows *rows, gw_workspace *space, float *array, uint64_t count,
+void gw_rows_create_by_index(gw_rows *rows, gw_allowance *space, float *array, uint64_t count,
                              size_t width);
 gw_status gw_rows_seal(gw_rows *rows, const gw_change *change, gw_error *err);
 void gw_rows_free(gw_rows *rows);

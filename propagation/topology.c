@@ -54,7 +54,7 @@ gw_status gw_topology_survey(gw_topology *graph, gw_error *err) {
     return GW_OK;
 }
 
-gw_status gw_topology_open(gw_topology *graph, gw_workspace *space, size_t strip_rows,
+gw_status gw_topology_open(gw_topology *graph, gw_allowance *space, size_t strip_rows,
                            gw_error *err) {
     const gw_csr *csr = &space->store->manifest.edge_types->csr;
     graph->space = space;
@@ -115,7 +115,7 @@ gw_status gw_topology_weigh(gw_topology *graph, gw_aggregation aggregation, gw_e
     size_t bytes = gw_topology_weights_bytes(graph, aggregation);
     if (bytes == 0)
         return GW_OK;
-    GW_TRY(gw_workspace_take(graph->space, bytes, err));
+    GW_TRY(gw_allowance_take(graph->space, bytes, err));
     GW_TRY(gw_buffer_reserve(&graph->weights, bytes, 1, err));
     return weigh((weighing){graph, aggregation, .weights = graph->weights.data}, err);
 }
@@ -137,7 +137,7 @@ typedef struct {
 static gw_status count_degrees(gw_task *task, void *argument, gw_error *err) {
     const degree_request *request = argument;
     const gw_array_file *indices = &request->store->manifest.node_types->indices;
-    gw_workspace space = gw_workspace_start(request->store, task);
+    gw_allowance space = gw_allowance_start(request->store, task);
     GW_SCOPED(gw_topology) graph = {0};
     GW_SCOPED(gw_rows) places = {0};
     GW_TRY(gw_topology_open(&graph, &space, GW_MAX_STRIP_ROWS, err));
@@ -150,7 +150,7 @@ static gw_status count_degrees(gw_task *task, void *argument, gw_error *err) {
 
 gw_status gw_store_gcn_degrees(gw_store *store, float *degrees, const gw_resources *resources,
                                gw_error *err) {
-    return gw_workspace_run(store, resources, count_degrees, &(degree_request){store, degrees},
+    return gw_allowance_run(store, resources, count_degrees, &(degree_request){store, degrees},
                             err);
 }
 

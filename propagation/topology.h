@@ -5,7 +5,7 @@
 
 /* Starts as {0}. */
 typedef struct {
-    gw_workspace *space;
+    gw_allowance *space;
     gw_rows offsets, neighbors;
     uint64_t nodes;
     size_t strip_rows, strips; /* strip_rows is a power of two */
@@ -15,7 +15,7 @@ typedef struct {
 } gw_topology;
 
 /* The store's graph. */
-gw_status gw_topology_open(gw_topology *graph, gw_workspace *space, size_t strip_rows,
+gw_status gw_topology_open(gw_topology *graph, gw_allowance *space, size_t strip_rows,
                            gw_error *err);
 
 /* Fills in the rest from space, offsets, neighbors and strip_rows. */
