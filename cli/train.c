@@ -111,7 +111,7 @@ static gw_status run(command_line line, gw_error *err) {
         {"normalize", NULL, FLAG, &train.normalize, "divide a node's features by their sum"},
         {"dropout", "P", REAL, &train.dropout, "between layers (default: 0.5)"},
         {"input-dropout", "P", REAL, &train.input_dropout, "of the features (default: 0)"},
-        {"lr", "RATE", REAL, &train.learning_rate, "of Adam (default: 0.01)"},
+        {"lr", "RATE", REAL, &train.learning_rate, "default: 0.01; for links, 0.001"},
         {"weight-decay", "RATE", REAL, &train.weight_decay, "default: 0"},
         {"features", "NAME", TEXT, &train.features, "default: x"},
         {"labels", "NAME", TEXT, &train.labels, "default: y"},

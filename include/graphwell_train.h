@@ -60,7 +60,8 @@ typedef struct {
     int hidden;
     int outputs;    /* default: the classes or labels that there are, or hidden for links */
     bool normalize; /* divides a node's features by the sum of their sizes, if that is above 1 */
-    float dropout, input_dropout, learning_rate, weight_decay;
+    float dropout, input_dropout, weight_decay;
+    float learning_rate; /* NaN: 0.01, or 0.001 for links */
     int64_t batch_size;
     int64_t epochs;      /* 0: until validation stops improving, and at most 200 */
     int64_t patience;    /* the epochs that it may take to; default: 3, and at least 50 steps */

@@ -32,13 +32,14 @@ static gw_status check_options(const gw_train_options *options, gw_error *err) {
         if (!(dropouts[i] >= 0 && dropouts[i] < 1))
             return gw_fail(err, GW_EINVAL, "a dropout must be in [0, 1), not %g", dropouts[i]);
     }
-    if (!(options->learning_rate > 0 && options->weight_decay >= 0) || options->epochs < 0 ||
-        options->patience < 0)
+    if (options->learning_rate <= 0)
+        return gw_fail(err, GW_EINVAL, "the learning rate must be positive, not %g",
+                       options->learning_rate);
+    if (!(options->weight_decay >= 0) || options->epochs < 0 || options->patience < 0)
         return gw_fail(err, GW_EINVAL,
-                       "the learning rate (%g) must be positive, and the weight decay (%g), the "
-                       "epochs (%" PRId64 ") and the patience (%" PRId64 ") not negative",
-                       options->learning_rate, options->weight_decay, options->epochs,
-                       options->patience);
+                       "the weight decay (%g), the epochs (%" PRId64 ") and the patience (%" PRId64
+                       ") must not be negative",
+                       options->weight_decay, options->epochs, options->patience);
     if (options->batch_size < 1)
         return gw_fail(err, GW_EINVAL, "the batch size must be positive, not %" PRId64,
                        options->batch_size);
@@ -250,6 +251,8 @@ gw_status gw_training_prepare(gw_training *job, gw_error *err) {
     GW_TRY(check_options(&job->options, err));
     GW_TRY(make_model(job, err));
     GW_TRY(choose_metric(job, err));
+    if (isnan(job->options.learning_rate))
+        job->options.learning_rate = predicts_links(job) ? 0.001F : 0.01F;
     job->network = (gw_network){&job->model, info->threads};
     for (int v = 0; v < GW_VECTORS; v++)
         GW_TRY(gw_buffer_zeros(&job->vectors[v], job->model.num_parameters, sizeof(float), err));

@@ -22,7 +22,7 @@ gw_train_options gw_train_defaults(void) {
                               .num_hops = GW_COUNT(fanouts),
                               .hidden = 128,
                               .dropout = 0.5F,
-                              .learning_rate = 0.01F,
+                              .learning_rate = NAN,
                               .batch_size = 1024,
                               .shuffle = GW_SHUFFLE_UNIFORM,
                               .evaluate = true};

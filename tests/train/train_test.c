@@ -177,3 +177,32 @@ Test(train, unusable_data_is_named) {
     options.labels = "stray";
     FAILS(train(roomy, options), GW_ERANGE, "a whole number from 0 to 1");
 }
+
+Test(train, predicts_links_that_it_never_saw) {
+    graph g = make_graph(600, 3000, 30);
+    for (int64_t e = 0; e < g.edges; e++) { /* within 30 groups, which the features hint at */
+        g.sources[e] = e % g.nodes;
+        g.destinations[e] = (e + 30 * (int64_t)(1 + gw_hash((uint64_t)e) % 19)) % g.nodes;
+        g.x[g.sources[e] * g.width + e % 30] = 3;
+    }
+    gw_import_options importing = import_options(&g);
+    importing.undirected = true;
+    importing.edge_splits = (gw_input[]){{"val", "0.05"}, {"test", "0.1"}};
+    importing.num_edge_splits = 2;
+    OK(gw_import("g.gw", &importing, &err));
+    gw_train_options options = gw_train_defaults();
+    options.objective = GW_LINK_PREDICTION;
+    options.hidden = 32;
+    options.batch_size = 200;
+    options.epochs = 6;
+    options.checkpoint = "whole";
+    OK(train(roomy, options));
+    cr_assert(result.test.roc_auc > 0.9 && result.test.mrr > 0.25, "%f and %f", result.test.roc_auc,
+              result.test.mrr);
+    options.checkpoint = "pieces";
+    for (options.epochs = 3; options.epochs <= 6; options.epochs += 3)
+        OK(train((gw_store_options){.threads = 2}, options));
+    cr_assert(have_same_bytes("whole", "pieces"));
+    options.validation = "absent";
+    FAILS(train(roomy, options), GW_ENAME, "'absent'");
+}
