@@ -94,7 +94,8 @@ static gw_status fill(streaming *job, parcel *out, size_t *length, bool *ended, 
         if (job->carried_bytes > 0)
             memcpy(text, job->carried.data, job->carried_bytes);
         job->carried_bytes = 0;
-        gw_status status = gw_inflow_read(&job->inflow, text + *length, wanted, &got, err);
+        gw_error cause = {0};
+        gw_status status = gw_inflow_read(&job->inflow, text + *length, wanted, &got, &cause);
         *length += got;
         *ended = status == GW_OK && got < wanted;
         if (*ended && *length > 0 && text[*length - 1] != dialect->newline)
@@ -110,7 +111,7 @@ static gw_status fill(streaming *job, parcel *out, size_t *length, bool *ended, 
                     "the line is past the limit of %s, or a quote is never closed",
                     gw_format_size(GW_MAX_LINE).text);
         else if (status != GW_OK || *ended || out->block.text.end > text)
-            return status;
+            return gw_fail_with(err, &cause);
         if (out->fault.status != GW_OK)
             return GW_OK;
     }
