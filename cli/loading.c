@@ -25,43 +25,72 @@ const char *default_features(const gw_store *store) {
     return gw_store_tensor(store, "x", &tensor, NULL) == GW_OK ? "x" : "";
 }
 
+static bool has_split(const gw_store *store, const char *type, const char *name) {
+    char qualified[4 * GW_MAX_NAME];
+    const gw_split *split;
+    snprintf(qualified, sizeof qualified, "%s:%s", type ?: "", name);
+    return gw_store_split(store, type && !strchr(name, ':') ? qualified : name, &split, NULL) ==
+           GW_OK;
+}
+
 static gw_status choose_seeds(const gw_store *store, const char *given, gw_loader_options *options,
                               int64_t **nodes, gw_error *err) {
-    const gw_split *split;
-    const char *name = given ? given : "train";
-    if (gw_store_split(store, name, &split, NULL) == GW_OK ||
-        (given && access(given, F_OK) != 0 && !strpbrk(given, "./"))) {
-        options->split = name;
-    } else if (given) {
+    const gw_store_info *info = gw_store_describe(store);
+    size_t first;
+    if (options->kind == GW_WALKS && options->walks.metapath.count > 0) {
+        TRY(gw_store_edge_type(store, options->walks.metapath.items[0], &first, err));
+        options->type = info->node_types[info->edge_types[first].source].name;
+    }
+    if (given && options->kind != GW_NODES && options->kind != GW_WALKS)
+        return gw_fail(err, GW_EINVAL, "--seeds does not go with --links, --clusters or --saint");
+    if (!given) {
+        if (options->kind == GW_NODES && has_split(store, options->type, "train"))
+            options->split = "train";
+    } else if (has_split(store, options->type, given) ||
+               (access(given, F_OK) != 0 && !strpbrk(given, "./"))) {
+        options->split = given;
+    } else {
         int64_t count;
-        TRY(gw_store_read_nodes(store, NULL, &(gw_input){.path = given}, nodes, &count, err));
+        TRY(gw_store_read_nodes(store, options->type, &(gw_input){.path = given}, nodes, &count,
+                                err));
         options->seeds = *nodes;
         options->num_seeds = (size_t)count;
     }
     return GW_OK;
 }
 
+static gw_status choose_tensors(const gw_store *store, const loading *settings,
+                                sampling_memory *memory, gw_sample_options *options,
+                                gw_error *err) {
+    const char *of_nodes = settings->tensors, *of_edges = settings->sampler.edge_tensors;
+    gw_texts nodes = {0}, edges = {0};
+    TRY(of_nodes ? split_names(of_nodes, memory, &nodes, err)
+                 : list_tensors(store, false, memory, &nodes, err));
+    TRY(of_nodes || of_edges ? split_names(of_edges ?: "", memory, &edges, err)
+                             : list_tensors(store, true, memory, &edges, err));
+    options->tensors = nodes.items;
+    options->num_tensors = nodes.count;
+    options->edge_tensors = edges.items;
+    options->num_edge_tensors = edges.count;
+    return GW_OK;
+}
+
 gw_status create_loader(gw_store *store, const loading *settings, gw_loader **loader,
                         gw_error *err) {
-    const gw_store_info *info = gw_store_describe(store);
-    const char *names[GW_MAX_TENSORS + 1];
-    char list[COUNT(names) * (GW_MAX_NAME + 1)], *rest;
-    size_t count = 0;
-    snprintf(list, sizeof list, "%s", settings->tensors ? settings->tensors : "");
-    for (char *name = strtok_r(list, ",", &rest); name && count < COUNT(names);
-         name = strtok_r(NULL, ",", &rest))
-        names[count++] = name;
-    for (; !settings->tensors && count < info->node_types->num_tensors && count < COUNT(names);
-         count++)
-        names[count] = info->node_types->tensors[count].name;
-    gw_loader_options options = {.sample = {settings->fanouts.items, settings->fanouts.count,
-                                            settings->replace, .edge_ids = settings->edge_ids,
-                                            .tensors = names, .num_tensors = count,
-                                            .seed = (uint64_t)settings->seed},
-                                 .batch_size = settings->batch_size,
-                                 .shuffle = (gw_shuffle)settings->shuffle,
-                                 .max_batches = settings->batches,
-                                 .replay = settings->replay};
+    __attribute__((cleanup(free_sampling_memory))) sampling_memory memory = {0};
+    gw_loader_options options = settings->sampler.direct;
+    options.sample.fanouts = settings->fanouts.items;
+    options.sample.num_hops = settings->fanouts.count;
+    options.sample.replace = settings->replace;
+    options.sample.edge_ids = settings->edge_ids;
+    options.sample.seed = (uint64_t)settings->seed;
+    options.batch_size = settings->batch_size;
+    options.shuffle = (gw_shuffle)settings->shuffle;
+    options.max_batches = settings->batches;
+    options.replay = settings->replay;
+    TRY(choose_sampler(&settings->sampler, &memory, &options, err));
+    if (options.kind != GW_WALKS)
+        TRY(choose_tensors(store, settings, &memory, &options.sample, err));
     int64_t *nodes = NULL;
     TRY(choose_seeds(store, settings->seeds, &options, &nodes, err));
     gw_status status = gw_loader_create(store, &options, loader, err);

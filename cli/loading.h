@@ -1,7 +1,7 @@
 /* The options that every command with a loader shares, and its plan and report as output. */
 #pragma once
 
-#include "cli/console.h"
+#include "cli/sampling.h"
 
 typedef struct {
     gw_store_options store;
@@ -11,16 +11,25 @@ typedef struct {
     bool replay;
     const char *seeds, *tensors;
     bool replace, edge_ids;
+    sampling sampler;
 } loading;
 
+enum { WORKLOAD_BATCH_SIZE = 1024 };
+
 #define WORKLOAD_LOADING                                                                           \
-    { .shuffle = GW_SHUFFLE_UNIFORM, .fanouts = {{15, 10, 5}, 3}, .batch_size = 1024 }
+    {                                                                                              \
+        .shuffle = GW_SHUFFLE_UNIFORM, .fanouts = {{15, 10, 5}, 3},                                \
+        .batch_size = WORKLOAD_BATCH_SIZE                                                          \
+    }
 
 #define LOADING_OPTIONS(settings)                                                                  \
     {"batch-size", "N", POSITIVE, &(settings).batch_size, "seeds in a batch (default: 1024)"},     \
         {"shuffle", "none|uniform|community", CHOICE, &(settings).shuffle, "order of the seeds"},  \
         {"seed", "N", NATURAL, &(settings).seed, "of the random choices (default: 0)"},            \
-        RESOURCE_OPTIONS((settings).store),                                                        \
+        STORE_OPTIONS(settings)
+
+#define STORE_OPTIONS(settings)                                                                    \
+    RESOURCE_OPTIONS((settings).store),                                                            \
         {"io", "auto|mmap|direct", CHOICE, &(settings).io,                                         \
          "reader for what does not fit in memory"},                                                \
         {"scratch", "DIR", TEXT, &(settings).store.scratch,                                        \
@@ -45,10 +54,10 @@ void free_loader(gw_loader **loader);
 
 gw_status open_store(const char *path, const loading *settings, gw_store **store, gw_error *err);
 
-/* "x" if the store has it, and otherwise "". */
+/* "x" if one node type has it, and otherwise "". */
 const char *default_features(const gw_store *store);
 
-/* settings->tensors is a list such as "x,y", or NULL for all. */
+/* settings->tensors is a list such as "x,y", or NULL for all of nodes and edges. */
 gw_status create_loader(gw_store *store, const loading *settings, gw_loader **loader,
                         gw_error *err);
 

@@ -33,6 +33,7 @@ static gw_status run(command_line line, gw_error *err) {
         {"batches", "N", POSITIVE, &settings.batches, "at most (default: one epoch)"},
         {"tensors", "NAME,...", TEXT, &settings.tensors, "default: all"},
         BATCH_OPTIONS(settings),
+        SAMPLING_OPTIONS(settings.sampler),
         LOADING_OPTIONS(settings),
     };
     const char *path = parse_arguments(line, options, COUNT(options));

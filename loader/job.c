@@ -22,3 +22,11 @@ void gw_job_free(gw_job *job) {
     gw_sample_free(&job->sample);
     gw_stream_free(&job->stream);
 }
+
+size_t gw_batch_size(const gw_store *store, const gw_loader_options *options) {
+    enum { SEEDS = 1024, MAX_WALKS = 4096, CACHED_STEPS = 1 << 17 };
+    if (options->batch_size > 0 || options->kind != GW_WALKS)
+        return options->batch_size > 0 ? (size_t)options->batch_size : SEEDS;
+    size_t steps = gw_min(store->info.memory / 512, CACHED_STEPS);
+    return gw_clamp(steps / ((size_t)options->walks.length + 1), 1, MAX_WALKS);
+}

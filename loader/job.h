@@ -23,6 +23,4 @@ gw_status gw_job_start(gw_job *job, const gw_recipe *recipe, int64_t epoch, int6
                        size_t size, gw_error *err);
 void gw_job_free(gw_job *job);
 
-static inline size_t gw_batch_size(const gw_loader_options *options) {
-    return options->batch_size > 0 ? (size_t)options->batch_size : 1024;
-}
+size_t gw_batch_size(const gw_store *store, const gw_loader_options *options);

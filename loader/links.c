@@ -182,7 +182,7 @@ static gw_status add_negatives(gw_seeds *seeds, gw_recipe *recipe, const gw_load
     if (options->seeds && !time)
         GW_TRY(sort_listed(seeds, links, err));
     /* In training, negatives that avoided the held-out edges would give those away. */
-    bool held_out = split && strcmp(split->name, "train") != 0;
+    bool held_out = split && split->hides != GW_HIDES_NOTHING;
     return gw_recipe_known_edges(recipe, links->type, time, held_out, &links->known, err);
 }
 

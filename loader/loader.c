@@ -9,6 +9,7 @@
 #include "base/crew.h"
 #include "loader/assemble.h"
 #include "loader/report.h"
+#include "loader/save.h"
 
 enum { CANCEL_POLL_MS = 50 };
 
@@ -169,6 +170,10 @@ void gw_loader_free(gw_loader *loader) {
     gw_seeds_free(&loader->seeds);
     gw_recipe_free(&loader->recipe);
     free(loader);
+}
+
+const gw_recipe *gw_loader_recipe(const gw_loader *loader) {
+    return &loader->recipe;
 }
 
 int64_t gw_loader_length(const gw_loader *loader) {

@@ -129,7 +129,7 @@ gw_status gw_recipe_add_norms(gw_recipe *recipe, const gw_loader_options *option
     drawing.scheme.relations->values = &(gw_table){0}; /* which keeps the places */
     GW_SCOPED(gw_single) single = {&drawing};
     GW_TRY(gw_single_open(&single, err));
-    presampling settings = {&single, gw_batch_size(options), walks->coverage};
+    presampling settings = {&single, gw_batch_size(recipe->store, options), walks->coverage};
     const gw_edge_type *type = recipe->store->manifest.edge_types;
     gw_derivation from = {recipe->store, 0, &type->csr, recipe->nodes->rows, .more = &settings};
     gw_shelf_mark mark = {

@@ -1,11 +1,13 @@
 /* A batch as a NumPy .npz file: a zip archive of .npy files. */
+#include "loader/save.h"
+
 #include <stdio.h>
 #include <zip.h>
 
+#include "base/dtype.h"
 #include "io/npy.h"
-#include "loader/recipe.h"
 
-enum { HEADER_BYTES = 320, PREAMBLE_BYTES = 10 };
+enum { PREAMBLE_BYTES = 10 };
 
 typedef struct {
     const gw_store *store;
@@ -16,7 +18,7 @@ typedef struct {
 } saving;
 
 static gw_status add_member(saving *job, const char *name, char *header, void *data, size_t bytes) {
-    zip_buffer_fragment_t pieces[] = {{(zip_uint8_t *)header, HEADER_BYTES}, {data, bytes}};
+    zip_buffer_fragment_t pieces[] = {{(zip_uint8_t *)header, GW_NPY_HEADER_BYTES}, {data, bytes}};
     bool typed = job->type && job->store->info.num_node_types + job->store->info.num_edge_types > 2;
     char *member = gw_arena_format(&job->arena, job->err, "%s%s%s.npy", typed ? job->type : "",
                                    typed ? ":" : "", name);
@@ -39,10 +41,10 @@ static gw_status add_member(saving *job, const char *name, char *header, void *d
 static gw_status add_array(saving *job, const char *name, gw_array array) {
     if (!array.data)
         return GW_OK;
-    char *header = gw_arena_new(&job->arena, HEADER_BYTES, 1, job->err);
+    char *header = gw_arena_new(&job->arena, GW_NPY_HEADER_BYTES, 1, job->err);
     if (!header)
         return GW_ENOMEM;
-    gw_npy_format_header(&array, header, HEADER_BYTES);
+    gw_npy_format_header(&array, header, GW_NPY_HEADER_BYTES);
     size_t rows = array.ndim ? (size_t)array.shape[0] : 1;
     return add_member(job, name, header, array.data, rows * gw_array_row_bytes(&array));
 }
@@ -60,23 +62,25 @@ static gw_status add_counts(saving *job, const char *name, const int64_t *offset
     return counts ? add_array(job, name, gw_vector(GW_I64, counts, (size_t)count)) : GW_ENOMEM;
 }
 
-/* As NumPy's byte strings, which are all of one width. */
+void gw_npy_format_strings_header(const gw_array *shape, size_t width, char *header) {
+    gw_npy_format_header(&(gw_array){.dtype = GW_U8}, header, GW_NPY_HEADER_BYTES);
+    char *text = header + PREAMBLE_BYTES;
+    text[sprintf(text, "{'descr': '|S%zu', 'fortran_order': False, 'shape': %s, }", width,
+                 gw_array_shape_text(shape).text)] = ' ';
+}
+
 static gw_status add_string_ids(saving *job, size_t type, const gw_batch_nodes *nodes) {
     size_t count = (size_t)nodes->count, width = 1;
     for (size_t i = 0; i < count; i++)
         width = gw_max(width, strlen(gw_store_id(job->store, type, nodes->n_id[i], NULL) ?: ""));
-    char *header = gw_arena_new(&job->arena, HEADER_BYTES + count * width, 1, job->err);
+    char *header = gw_arena_new(&job->arena, GW_NPY_HEADER_BYTES + count * width, 1, job->err);
     if (!header)
         return GW_ENOMEM;
-    gw_npy_format_header(&(gw_array){.dtype = GW_U8}, header, HEADER_BYTES);
-    char *text = header + PREAMBLE_BYTES;
-    int length = sprintf(text, "{'descr': '|S%zu', 'fortran_order': False, 'shape': (%zu,), }",
-                         width, count);
-    text[length] = ' ';
+    gw_npy_format_strings_header(&(gw_array){.ndim = 1, .shape = {nodes->count}}, width, header);
     for (size_t i = 0; i < count; i++)
-        strncpy(header + HEADER_BYTES + i * width,
+        strncpy(header + GW_NPY_HEADER_BYTES + i * width,
                 gw_store_id(job->store, type, nodes->n_id[i], NULL) ?: "", width);
-    return add_member(job, "ids", header, header + HEADER_BYTES, count * width);
+    return add_member(job, "ids", header, header + GW_NPY_HEADER_BYTES, count * width);
 }
 
 static gw_status add_nodes(saving *job, const gw_batch *batch, size_t type) {

@@ -18,17 +18,21 @@ static bool dwarfs(gw_time_scale larger, gw_time_scale smaller) {
 gw_status gw_seeds_add_times(gw_seeds *seeds, gw_recipe *recipe, const gw_array *times,
                              gw_error *err) {
     size_t count = seeds->table.rows, bytes;
-    GW_TRY(gw_array_check(times, "seed_times", &bytes, err));
-    if ((size_t)times->shape[0] != count || bytes != count * gw_dtype_size(times->dtype))
+    size_t given = times->ndim == 0 ? gw_min(count, 1) : count;
+    gw_array list = times->ndim == 0 ? gw_vector(times->dtype, times->data, given) : *times;
+    GW_TRY(gw_array_check(&list, "seed_times", &bytes, err));
+    if ((size_t)list.shape[0] != given || bytes != given * gw_dtype_size(list.dtype))
         return gw_fail(err, GW_EINVAL, "the seed times have the shape %s, but there are %zu seeds",
                        gw_array_shape_text(times).text, count);
     GW_TRY(gw_seeds_add_column(seeds, GW_SEED_TIME, sizeof(int64_t), err));
     int64_t *keys = seeds->columns[GW_SEED_TIME].data;
     double fault;
-    size_t converted = gw_values_convert(times->data, times->dtype, false, count, keys, &fault);
-    if (converted < count)
+    size_t converted = gw_values_convert(times->data, times->dtype, false, given, keys, &fault);
+    if (converted < given)
         return gw_fail(err, GW_EINVAL, "seed %zu has the time %g, but %s", converted, fault,
                        gw_values_rule(false));
+    for (size_t i = given; i < count; i++)
+        keys[i] = keys[0];
     gw_time_scale own = {0}, graph = recipe->times;
     recipe->scheme.time.real_seeds = gw_dtype_is_real(times->dtype);
     gw_time_scale_add(&own, keys, count, recipe->scheme.time.real_seeds);
@@ -173,7 +177,7 @@ gw_status gw_seeds_init(gw_seeds *seeds, gw_recipe *recipe, const gw_loader_opti
                         gw_error *err) {
     GW_TRY(check_options(options, err));
     const gw_node_type *type = recipe->store->manifest.node_types;
-    size_t size = gw_batch_size(options);
+    size_t size = gw_batch_size(recipe->store, options);
     seeds->table.count = GW_SEED_COLUMNS;
     seeds->shuffle = options->kind == GW_SAINT ? GW_SHUFFLE_NONE : options->shuffle;
     seeds->epoch = -1;

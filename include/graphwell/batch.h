@@ -76,6 +76,9 @@ typedef struct {
 /* Gives the batch's memory back for reuse. Any thread may call it. Accepts NULL. */
 GW_API void gw_batch_release(gw_batch *batch);
 
+/* The steps that its walks took. */
+GW_API int64_t gw_batch_steps(const gw_batch *batch);
+
 /* Writes a batch of this store as a NumPy .npz file under PyG's field names, which begin with
  * their type's name and a colon if the store has several types. */
 GW_API gw_status gw_batch_save(const gw_batch *batch, const gw_store *store, const char *path,

@@ -104,7 +104,8 @@ typedef struct {
     const char *split;
     const int64_t *seeds;
     size_t num_seeds;
-    int64_t batch_size; /* default: 1,024 */
+    int64_t
+        batch_size; /* default: 1,024; for walks, which it does not change, what suits the budget */
     gw_shuffle shuffle;
     bool drop_last;
     /* Ends each epoch early, so that nothing is read ahead in vain. GW_SAINT needs it. */
@@ -116,7 +117,8 @@ typedef struct {
     gw_batch_kind kind;
     const char *type; /* of the seed nodes or links; default: the split's, or the only one */
     const uint8_t *seed_types; /* or for GW_NODES, each listed seed's position in node_types */
-    gw_array seed_times;       /* one for each seed; default: the node's or stored edge's own */
+    gw_array seed_times; /* one for each seed, or with ndim 0 for all; default: the node's or stored
+                            edge's own */
     gw_link_options links;
     gw_walk_options walks;
 } gw_loader_options;
@@ -167,6 +169,19 @@ GW_API gw_position gw_loader_tell(const gw_loader *loader);
 
 /* Moves to position and frees all that was read ahead. */
 GW_API gw_status gw_loader_seek(gw_loader *loader, gw_position position, gw_error *err);
+
+typedef struct {
+    int64_t walks, steps;
+    int64_t padding; /* past a dead end in an array of integers: -1, or else below every id */
+} gw_walk_file;
+
+/* Writes the rest of an epoch of walks in the user's ids, whole or not at all. A .npy file gets an
+ * array of integers, or of byte strings padded with empty ones. Any other gets a line for each
+ * walk, with commas if it is a .csv file and otherwise spaces. Of resources, which may be NULL,
+ * only the progress is used. */
+GW_API gw_status gw_loader_save_walks(gw_loader *loader, const char *path,
+                                      const gw_resources *resources, gw_walk_file *result,
+                                      gw_error *err);
 
 /* How the budget is divided, in bytes. */
 typedef struct {

@@ -1,12 +1,5 @@
 #include "tests/support/reference.h"
 
-/* cr_assert is too slow to call for every edge. */
-#define CHECK(condition)                                                                           \
-    do {                                                                                           \
-        if (!(condition))                                                                          \
-            cr_assert_fail("%s", #condition);                                                      \
-    } while (0)
-
 typedef struct {
     const graph *g;
     const gw_batch *batch;

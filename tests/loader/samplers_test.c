@@ -1,0 +1,117 @@
+/* Every sampler on a store that is many times its budget. */
+#include <sys/stat.h>
+
+#include "tests/support/world.h"
+
+SUITE(samplers);
+
+enum { VARIANTS = 14, BATCHES = 8 };
+
+static gw_loader_options variant(const world *w, int number) {
+    static const int64_t fanouts[] = {4, 3};
+    static const double moment = TIME_FROM + 3;
+    static const char *const path[] = {"cites", "rev_writes", "writes"};
+    gw_loader_options options = world_options(w, fanouts, 2);
+    gw_sample_options *sample = &options.sample;
+    options.batch_size = number == 3 ? 3 : 20;
+    options.max_batches = BATCHES;
+    options.shuffle = GW_SHUFFLE_UNIFORM;
+    sample->weights = number == 1 || number == 7 || number == 11 ? "weight" : NULL;
+    sample->labor = number == 2;
+    sample->subgraph = number == 3 ? GW_INDUCED : number == 4 ? GW_BIDIRECTIONAL : GW_DIRECTIONAL;
+    sample->time.tensor = number == 5 ? "born" : number == 6 || number == 9 ? "time" : NULL;
+    if (number == 6)
+        options.seed_times = (gw_array){(void *)&moment, GW_F64};
+    if (number >= 7 && number <= 9) {
+        options.kind = GW_LINKS;
+        options.type = w->types > 1 ? "writes" : "cites";
+        options.links = (gw_link_options){2, number == 8};
+        options.batch_size = 6;
+    } else if (number == 10 || number == 11) {
+        options.sample = (gw_sample_options){.weights = sample->weights};
+        options.kind = GW_WALKS;
+        options.batch_size = 100;
+        options.walks = number == 10 ? (gw_walk_options){6, .metapath = {path, w->types}}
+                                     : (gw_walk_options){4, 1, 0.1, 8, {path, 1}};
+    } else if (number >= 12 && w->types == 1) {
+        sample->num_hops = 0;
+        options.kind = number == 12 ? GW_CLUSTERS : GW_SAINT;
+        options.batch_size = number == 12 ? 2 : 200;
+        options.walks = (gw_walk_options){2, .coverage = 0.3};
+    }
+    return options;
+}
+
+static uint64_t hash_under(gw_store *store, gw_loader_options options, gw_report *report) {
+    gw_loader *loader = make_loader(store, options);
+    uint64_t hash = hash_typed_epoch(loader);
+    hash += options.max_batches > BATCHES ? 3 * hash_typed_epoch(loader) : 0;
+    *report = gw_loader_report(loader);
+    gw_loader_free(loader);
+    return hash;
+}
+
+static void check_budgets(bool typed) {
+    world w = random_world(typed, 12000, typed ? 300000 : 600000, 128, 1);
+    const char *path = import_world(&w);
+    cr_assert(mkdir("scratch", 0777) == 0);
+    gw_io io = has_direct_io(path) ? GW_IO_DIRECT : GW_IO_MMAP;
+    gw_store *stores[] = {open_store(path, (gw_store_options){0}),
+                          open_store(path, (gw_store_options){4 * GW_MIB, 1, GW_IO_MMAP}),
+                          open_store(path, (gw_store_options){7 * GW_MIB, 3, io, "scratch"})};
+    for (int number = 0; number < VARIANTS - 2 * typed; number++) {
+        gw_report report;
+        uint64_t expected = hash_under(stores[0], variant(&w, number), &report);
+        cr_assert(report.batches == BATCHES && report.read_bytes == 0);
+        for (size_t s = 1; s < GW_COUNT(stores); s++) {
+            cr_assert_eq(hash_under(stores[s], variant(&w, number), &report), expected,
+                         "variant %d under budget %zu", number, s);
+            cr_assert(s == 2 || number == 10 || report.read_bytes > 0, "variant %d", number);
+        }
+    }
+    cr_assert_eq(count_entries("scratch"), 0);
+    for (size_t s = 0; s < GW_COUNT(stores); s++)
+        gw_store_close(stores[s]);
+}
+
+Test(samplers, give_the_same_batches_for_any_budget) {
+    check_budgets(false);
+}
+
+Test(samplers, give_the_same_typed_batches_for_any_budget) {
+    check_budgets(true);
+}
+
+Test(samplers, types_share_the_window_and_the_hot_rows_and_can_be_replayed) {
+    world w = random_world(true, 12000, 60000, 256, 2);
+    const char *path = import_world(&w);
+    cr_assert(mkdir("scratch", 0777) == 0);
+    gw_loader_options options = variant(&w, 0);
+    options.max_batches = 100;
+    options.batch_size = 4;
+    gw_report report;
+    for (int replay = 0; replay < 2; replay++) {
+        options.replay = replay;
+        gw_store *large = open_store(path, (gw_store_options){0});
+        gw_store *small =
+            open_store(path, (gw_store_options){10 * GW_MIB, .scratch = replay ? "scratch" : NULL});
+        cr_assert_eq(hash_under(large, options, &(gw_report){0}),
+                     hash_under(small, options, &report));
+        cr_assert(replay ? report.sampling_seconds == 0
+                         : report.plan.window_batches > 4 && report.plan.hot_rows > 0);
+        gw_store_close(large);
+        gw_store_close(small);
+    }
+}
+
+Test(samplers, stay_within_the_budget_while_they_derive_their_arrays_and_run) {
+    world w = random_world(false, 100000, 2000000, 32, 3);
+    const char *path = import_world(&w);
+    peak_memory_growth();
+    gw_store *store = open_store(path, (gw_store_options){16 * GW_MIB, 2});
+    for (int number = 0; number < VARIANTS; number++)
+        hash_under(store, variant(&w, number), &(gw_report){0});
+    gw_store_close(store);
+    size_t peak = peak_memory_growth();
+    cr_assert(peak < 16 * GW_MIB, "%s", gw_format_size(peak).text);
+}
