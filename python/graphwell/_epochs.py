@@ -2,32 +2,19 @@
 
 from collections.abc import Generator, Mapping
 from ctypes import c_bool
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from . import _native
 from ._native import loader as c_loader
-from ._values import Indices, c_integer, to_nodes
+from ._recipe import Recipe, Seeds
+from ._values import c_integer
 from ._waiting import POLL_SECONDS, run_abandonable
-from .batch import Batch, Recipe
+from .batch import Batch, view_walks
 from .store import Store
 
 _SHUFFLES = [False, True, "community"]
 _POLL_MS = int(1000 * POLL_SECONDS)
-
-
-def find_seeds(store: Store, input_nodes: Any) -> Indices | None:
-    """From a split's name, node indices or a mask. None stands for every node."""
-    if input_nodes is None:
-        return None
-    seeds = (
-        store.split(input_nodes)
-        if isinstance(input_nodes, str)
-        else to_nodes(input_nodes, store.num_nodes)
-    )
-    if seeds.squeeze().ndim > 1:
-        raise ValueError(f"the seeds must be one list of nodes, not of the shape {seeds.shape}")
-    return seeds.flatten()
 
 
 @dataclass
@@ -44,8 +31,8 @@ class Position:
 class Epochs:
     store: Store
     recipe: Recipe
-    seeds: Indices | None
-    batch_size: int
+    seeds: Seeds
+    batch_size: int | None
     shuffle: bool | str = False
     drop_last: bool = False
     replay: bool = False
@@ -53,44 +40,34 @@ class Epochs:
     def __post_init__(self) -> None:
         if self.shuffle not in _SHUFFLES:
             raise ValueError(f"shuffle must be False, True or 'community', not {self.shuffle!r}")
+        # The store may be refreshed or closed, and the loader keeps its view.
+        self._view = object.__new__(Store)
+        vars(self._view).update(vars(self.store))
         self._idle = [self._create()]
         self._latest = self._idle[0]
         self.length: int = c_loader.loader_length(self._latest.pointer)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Epochs, (
-            self.store,
-            self.recipe,
-            self.seeds,
-            self.batch_size,
-            self.shuffle,
-            self.drop_last,
-            self.replay,
-        )
+        return Epochs, tuple(getattr(self, each.name) for each in fields(self))
+
+    def following(self, recipe: Recipe) -> "Epochs":
+        """These, or new ones if the recipe gives C other work: programs edit their data."""
+        return self if recipe.key() == self.recipe.key() else replace(self, recipe=recipe)
 
     def _create(self) -> _native.Handle:
-        seeds, store, loader = (
-            self.seeds,
-            self.store.handle,
-            _native.Handle(c_loader.loader_free, self.recipe),
-        )
-        options = c_loader.LoaderOptions(
-            self.recipe.to_c(),
-            batch_size=c_integer("batch_size", self.batch_size, 1),
-            shuffle=_SHUFFLES.index(self.shuffle),
-            drop_last=self.drop_last,
-            replay=self.replay,
-        )
+        store, loader = self._view.handle, _native.Handle(c_loader.loader_free, self.recipe)
+        batch_size = 0 if self.batch_size is None else c_integer("batch_size", self.batch_size, 1)
 
         def create() -> None:
-            if seeds is not None:
-                options.seeds, options.num_seeds = seeds.ctypes.data, len(seeds)
+            options = self.seeds.to_c(self.recipe)
+            options.batch_size, options.shuffle = batch_size, _SHUFFLES.index(self.shuffle)
+            options.drop_last, options.replay = self.drop_last, self.replay
             c_loader.loader_create(store.pointer, options, loader.pointer)
 
         run_abandonable(create)
         return loader
 
-    def run(self, position: Position) -> Generator[Batch, None, None]:
+    def run(self, position: Position) -> Generator[Any, None, None]:
         """The rest of the epoch, moving position along. A nested loop gets its own C loader."""
         self._latest = loader = self._idle.pop() if self._idle else self._create()
         ready = c_bool()
@@ -105,11 +82,11 @@ class Epochs:
                 c_loader.loader_seek(loader.pointer, c_loader.Position())
             self._idle.append(loader)
 
-    @staticmethod
-    def _take(loader: _native.Handle, position: Position) -> Batch:
+    def _take(self, loader: _native.Handle, position: Position) -> Any:
         batch = _native.Handle(c_loader.batch_release)
         c_loader.loader_next(loader.pointer, batch.pointer)
-        taken = Batch(batch)
+        make = view_walks if self.seeds.kind == "walks" else Batch
+        taken = make(batch, self._view, self.recipe, self.seeds)
         position.batch += 1
         return taken
 

@@ -1,4 +1,4 @@
-"""DGL's DataLoader for node seeds, on Graphwell's sampler."""
+"""DGL's DataLoader, on Graphwell's samplers."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,31 +7,87 @@ from itertools import accumulate
 from typing import Any
 
 import dgl
+import numpy as np
 import torch
-from dgl.dataloading import MultiLayerFullNeighborSampler, NeighborSampler
+from dgl.dataloading import (
+    EdgePredictionSampler,
+    LaborSampler,
+    MultiLayerFullNeighborSampler,
+    NeighborSampler,
+    as_edge_prediction_sampler,
+    negative_sampler,
+)
 
-from ._epochs import Epochs, Position, find_seeds
-from ._torch import WORKER_ARGUMENTS, NodeAttributes, draw_epoch, refuse, store_topology
-from .batch import Batch, Recipe
+from ._epochs import Epochs, Position
+from ._recipe import Links, Recipe, Seeds
+from ._torch import (
+    WORKER_ARGUMENTS,
+    Attributes,
+    Graph,
+    Topology,
+    draw_epoch,
+    gathering,
+    refuse,
+    stored_attributes,
+)
+from .batch import Batch
 from .store import Store
 
-__all__ = ["DataLoader", "MultiLayerFullNeighborSampler", "NeighborSampler"]
+__all__ = [
+    "DataLoader",
+    "LaborSampler",
+    "MultiLayerFullNeighborSampler",
+    "NeighborSampler",
+    "as_edge_prediction_sampler",
+    "negative_sampler",
+]
 
-Blocks = tuple[torch.Tensor, torch.Tensor, list[Any]]
+Rows = dict[Any, dict[str, torch.Tensor]]  # by type, and then by name
+_EXCLUDED = {None: None, "self": "forward", "reverse_id": "both", "reverse_types": "both"}
+_PLAIN = "_N", "_E", "_N"
+
+
+def _check_sampler(sampler: Any) -> None:
+    if type(sampler) not in {NeighborSampler, MultiLayerFullNeighborSampler, LaborSampler}:
+        raise NotImplementedError(f"Graphwell cannot honour a {type(sampler).__name__}")
+    refuse(edge_dir=sampler.edge_dir != "in")
+    if isinstance(sampler, LaborSampler):
+        refuse(
+            prob=sampler.prob,
+            importance_sampling=sampler.importance_sampling != 0,
+            layer_dependency=sampler.layer_dependency,
+            batch_dependency=sampler.cnt[1].item() != 1,
+        )
+
+
+def _store_graph(graph: Any, prob: str | None) -> Graph:
+    kinds = graph.canonical_etypes
+    return Topology(
+        {name: graph.num_nodes(name) for name in graph.ntypes},
+        {kind: torch.stack(graph.edges(order="eid", etype=kind)) for kind in kinds},
+        edge_tensors={
+            (kind, "weight"): graph.edges[kind].data[prob]
+            for kind in kinds
+            if prob in graph.edges[kind].data
+        },
+    ).store()
 
 
 class DataLoader:
-    """Takes DGL's arguments and yields `(input_nodes, output_nodes, blocks)`.
+    """Takes DGL's arguments and yields what DGL's does: `(input_nodes, output_nodes, blocks)`, or
+    for an edge prediction sampler `(input_nodes, pair_graph, [negative_graph,] blocks)`.
 
-    `graph` is a Store or an in-memory DGLGraph, and `graph_sampler` one of the two samplers that
-    this module passes on from DGL. With a Store, `indices` may name a split, and `tensors` the node
-    tensors to gather (default: all). `edge_ids=False` leaves out `dgl.EID` and its reads."""
+    `graph` is a Store or an in-memory DGLGraph, and `graph_sampler` one of the samplers that this
+    module passes on from DGL. With a Store, `indices` may name a split; links are an edge split's
+    name, (2, count) node indices or None for all; and `tensors` and `edge_tensors` name those to
+    gather (default: all). `edge_ids=False` leaves out the blocks' `dgl.EID` and its reads. Negatives
+    are never true edges, unless `check_negatives=False`."""
 
     def __init__(
         self,
         graph: Any,
         indices: Any,
-        graph_sampler: NeighborSampler,
+        graph_sampler: Any,
         device: Any = None,
         use_ddp: bool = False,
         ddp_seed: int = 0,
@@ -40,110 +96,216 @@ class DataLoader:
         shuffle: bool | str = False,
         *,
         tensors: Sequence[str] | None = None,
+        edge_tensors: Sequence[str] | None = None,
         edge_ids: bool = True,
+        check_negatives: bool = True,
         replay: bool = False,
         **kwargs: Any,
     ) -> None:
-        if type(graph_sampler) not in {NeighborSampler, MultiLayerFullNeighborSampler}:
-            raise NotImplementedError(f"Graphwell cannot honour a {type(graph_sampler).__name__}")
-        fanouts = graph_sampler.fanouts[::-1]  # DGL lists them from the input layer on.
-        refuse(
-            use_ddp=use_ddp,
-            ddp_seed=ddp_seed != 0,
-            prob=graph_sampler.prob,
-            edge_dir=graph_sampler.edge_dir != "in",
-            types=isinstance(indices, Mapping)
-            or any(isinstance(fanout, Mapping) for fanout in fanouts),
-            **{
-                name: value
-                for name, value in kwargs.items()
-                if name not in WORKER_ARGUMENTS | {"use_prefetch_thread"}
-            },
-        )
-        if isinstance(graph, Store):
-            store, self._index_dtype, self._edge_data = graph, torch.int64, {}
-            self._node_data = {
-                name: graph[name] for name in (graph.tensors if tensors is None else tensors)
-            }
-        else:
-            refuse(types=not graph.is_homogeneous, tensors=tensors)
-            store = store_topology(torch.stack(graph.edges(order="eid")), graph.num_nodes())
-            self._node_data, self._index_dtype, self._edge_data = (
-                graph.ndata,
-                graph.idtype,
-                graph.edata,
-            )
+        of_links = type(graph_sampler) is EdgePredictionSampler
+        sampler = graph_sampler.sampler if of_links else graph_sampler
+        _check_sampler(sampler)
+        ignored = WORKER_ARGUMENTS | {"use_prefetch_thread"}
+        refuse(use_ddp=use_ddp, ddp_seed=ddp_seed != 0)
+        refuse(**{name: value for name, value in kwargs.items() if name not in ignored})
         self.graph = graph
-        self.device = device or graph_sampler.output_device or getattr(graph, "device", "cpu")
-        # Replayed batches do not depend on the epoch, so torch has to set their seed.
+        self.device = device or sampler.output_device or getattr(graph, "device", "cpu")
+        self._index_dtype = getattr(graph, "idtype", torch.int64)
+        weights = sampler.prob
+        if isinstance(graph, Store):
+            self._graph = Graph.of(graph)
+            if len(graph.node_types) == len(graph.edge_types) == 1:
+                self._graph = Graph(
+                    graph, {"_N": [*graph.node_types][0]}, {_PLAIN: [*graph.edge_types][0]}
+                )
+            self._stored = stored_attributes(graph, tensors, edge_tensors)
+        else:
+            refuse(tensors=tensors, edge_tensors=edge_tensors)
+            self._graph, weights = _store_graph(graph, weights), weights and "weight"
         self._recipe = Recipe(
-            fanouts,
-            (),
-            graph_sampler.replace,
+            self._fanouts(sampler.fanouts[::-1]),  # DGL lists them from the input layer on.
+            replace=getattr(sampler, "replace", False),
             resample=True,
+            labor=isinstance(sampler, LaborSampler),
+            weight_attr=weights,
             edge_ids=edge_ids,
+            # Replayed batches do not depend on the epoch, so torch has to set their seed.
             seed=draw_epoch() if replay else 0,
         )
-        self._nodes = NodeAttributes(store, self._node_data)
-        seeds = find_seeds(store, indices)
+        self._link_ids: torch.Tensor | None = None
+        seeds = (
+            self._link_seeds(indices, graph_sampler, check_negatives)
+            if of_links
+            else self._node_seeds(indices)
+        )
+        recipe = gathering(self._recipe, *self._attributes())
         self._epochs = Epochs(
-            store, self._recipe_for(self._nodes), seeds, batch_size, shuffle, drop_last, replay
+            self._graph.store, recipe, seeds, batch_size, shuffle, drop_last, replay
         )
 
-    def _recipe_for(self, nodes: NodeAttributes) -> Recipe:
-        edge_ids = self._recipe.edge_ids or bool(self._edge_data)
-        return replace(
-            self._recipe, tensors=nodes.stored, borrowed=nodes.borrowed, edge_ids=edge_ids
+    def _edge_type(self, name: Any) -> Any:
+        found = [kind for kind in self._graph.edges if name in (None, kind, kind[1])]
+        if len(found) != 1:
+            raise ValueError(f"{name!r} does not name one of the edge types {[*self._graph.edges]}")
+        return found[0]
+
+    def _fanouts(self, layers: Sequence[Any]) -> dict[str, list[int]]:
+        by_type = [
+            {self._edge_type(name): x for name, x in layer.items()}
+            if isinstance(layer, Mapping)
+            else dict.fromkeys(self._graph.edges, layer)
+            for layer in layers
+        ]
+        return {
+            self._graph.edge_name(kind): [int(layer[kind]) for layer in by_type]
+            for kind in self._graph.edges
+        }
+
+    def _node_seeds(self, indices: Any) -> Seeds:
+        store = self._graph.store
+        if not isinstance(indices, Mapping):
+            return Seeds.of_nodes(store, indices)
+        each = [Seeds.of_nodes(store, (self._graph.nodes[k], x)) for k, x in indices.items()]
+        if len(each) == 1:
+            return each[0]
+        kinds = [store.node_types[str(seeds.type)] for seeds in each]
+        lists = [
+            np.arange(kind.count) if seeds.items is None else seeds.items
+            for kind, seeds in zip(kinds, each, strict=True)
+        ]
+        types = np.repeat(np.array([k.position for k in kinds], np.uint8), [*map(len, lists)])
+        return Seeds(items=np.concatenate(lists), types=types)
+
+    def _link_seeds(self, indices: Any, sampler: Any, check_negatives: bool) -> Seeds:
+        negatives, name = sampler.negative_sampler, None
+        kinds = {type(None), negative_sampler.Uniform, negative_sampler.GlobalUniform}
+        refuse(
+            exclude=callable(sampler.exclude) or sampler.exclude not in _EXCLUDED,
+            negative_sampler=type(negatives) not in kinds,
+            links_of_several_types=isinstance(indices, Mapping) and len(indices) != 1,
         )
+        if isinstance(indices, Mapping):
+            ((name, indices),) = indices.items()
+        kind = self._link_type = self._edge_type(name)
+        reverses = {
+            self._edge_type(a): self._graph.edges[self._edge_type(b)]
+            for a, b in (sampler.reverse_etypes or {}).items()
+        }
+        links = Links(
+            negatives.k if negatives else 0,
+            isinstance(negatives, negative_sampler.Uniform),
+            check_negatives,
+            _EXCLUDED[sampler.exclude],
+            reverses.get(kind),
+        )
+        if not isinstance(self.graph, Store):
+            self._link_ids = torch.as_tensor(indices, dtype=self._index_dtype).cpu()
+            indices = torch.stack(self.graph.find_edges(self._link_ids.to(self.graph.device), kind))
+        return Seeds.of_links(self._graph.store, (self._graph.edges[kind], indices), None, links)
+
+    def _attributes(self) -> tuple[dict[Any, Attributes], dict[Any, Attributes]]:
+        """As they are now: layer-wise inference sets a graph's data anew between passes."""
+        graph, stored = self._graph, isinstance(self.graph, Store)
+        nodes = {
+            key: Attributes(
+                graph.store, name, self._stored[0][name] if stored else self.graph.nodes[key].data
+            )
+            for key, name in graph.nodes.items()
+        }
+        edges = {
+            key: Attributes(
+                graph.store,
+                graph.edge_name(key),
+                self._stored[1][name] if stored else self.graph.edges[key].data,
+            )
+            for key, name in graph.edges.items()
+        }
+        return nodes, edges
 
     def __len__(self) -> int:
         return self._epochs.length
 
-    def __iter__(self) -> Iterator[Blocks]:
-        # Layer-wise inference sets a graph's data anew between passes.
-        nodes = NodeAttributes(self._epochs.store, self._node_data)
-        recipe = self._recipe_for(nodes)
-        if nodes.key != self._nodes.key or recipe.edge_ids != self._epochs.recipe.edge_ids:
-            self._epochs, self._nodes = replace(self._epochs, recipe=recipe), nodes
-        return map(partial(self._to_blocks, nodes), self._epochs.run(Position(draw_epoch())))
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        nodes, edges = self._attributes()
+        self._epochs = self._epochs.following(gathering(self._recipe, nodes, edges))
+        return map(partial(self._convert, nodes, edges), self._epochs.run(Position(draw_epoch())))
 
-    def _to_blocks(self, attributes: NodeAttributes, batch: Batch) -> Blocks:
+    def _rows(self, attributes: Attributes, part: Any, ids: Any, field: str) -> dict[str, Any]:
+        rows = attributes.gathered(part)
+        if ids is not None:
+            index = torch.from_numpy(ids)
+            rows.update({name: torch.as_tensor(x[index]) for name, x in attributes.others.items()})
+            rows[field] = index.to(self._index_dtype)
+        return {name: x.to(self.device) for name, x in rows.items()}
+
+    def _pair(self, edge_index: Any) -> tuple[torch.Tensor, ...]:
+        return tuple(torch.from_numpy(edge_index).to(self._index_dtype))
+
+    def _convert(self, nodes: Any, edges: Any, batch: Batch) -> tuple[Any, ...]:
         """Each hop is a block, whose nodes are a prefix of the batch's."""
-        nodes = torch.from_numpy(batch.n_id).to(self._index_dtype)
-        edge_index = torch.from_numpy(batch.edge_index).to(self._index_dtype)
-        node_data = attributes.gathered(batch)
-        node_data.update(
-            {
-                name: torch.as_tensor(value[torch.from_numpy(batch.n_id)])
-                for name, value in attributes.others.items()
-            }
-        )
-        node_data = {
-            name: rows.to(self.device) for name, rows in {**node_data, dgl.NID: nodes}.items()
-        }
-        node_ends, edge_ends = (
-            list(accumulate(batch.num_sampled_nodes)),
-            [0, *accumulate(batch.num_sampled_edges)],
-        )
+        node_parts = {key: batch.node_types[name] for key, name in self._graph.nodes.items()}
+        edge_parts = {key: batch.edge_types[name] for key, name in self._graph.edges.items()}
+        node_rows = {k: self._rows(nodes[k], x, x.n_id, dgl.NID) for k, x in node_parts.items()}
+        edge_rows = {k: self._rows(edges[k], x, x.e_id, dgl.EID) for k, x in edge_parts.items()}
+        node_ends = {k: [*accumulate(x.num_sampled_nodes)] for k, x in node_parts.items()}
+        edge_ends = {k: [0, *accumulate(x.num_sampled_edges or [])] for k, x in edge_parts.items()}
         blocks = []
-        for hop in reversed(range(len(batch.num_sampled_edges))):
-            edges = slice(edge_ends[hop], edge_ends[hop + 1])
+        for hop in reversed(range(len(self._recipe.all_fanouts()[0]))):
+            spans = {key: slice(*ends[hop : hop + 2]) for key, ends in edge_ends.items()}
             block = dgl.create_block(
-                tuple(edge_index[:, edges]), node_ends[hop + 1], node_ends[hop], device=self.device
+                {key: self._pair(edge_parts[key].edge_index[:, x]) for key, x in spans.items()},
+                {key: ends[hop + 1] for key, ends in node_ends.items()},
+                {key: ends[hop] for key, ends in node_ends.items()},
+                device=self.device,
             )
-            for name, rows in node_data.items():
-                block.srcdata[name], block.dstdata[name] = (
-                    rows[: node_ends[hop + 1]],
-                    rows[: node_ends[hop]],
-                )
-            if batch.e_id is not None:
-                edge_ids = torch.from_numpy(batch.e_id[edges])
-                for name, value in self._edge_data.items():
-                    block.edata[name] = value[edge_ids].to(self.device)
-                block.edata[dgl.EID] = edge_ids.to(self.device, self._index_dtype)
+            for key, rows in node_rows.items():
+                block.srcnodes[key].data.update(_first(rows, node_ends[key][hop + 1]))
+                block.dstnodes[key].data.update(_first(rows, node_ends[key][hop]))
+            for key, rows in edge_rows.items():
+                block.edges[key].data.update({name: x[spans[key]] for name, x in rows.items()})
             blocks.append(block)
-        return node_data[dgl.NID], node_data[dgl.NID][: batch.batch_size], blocks
+        seeds = {key: _first(rows, node_ends[key][0]) for key, rows in node_rows.items()}
+        if self._epochs.seeds.kind == "links":
+            return _ids(node_rows), *self._pair_graphs(batch, seeds), blocks
+        return _ids(node_rows), _ids(seeds), blocks
+
+    def _pair_graphs(self, batch: Batch, seeds: Rows) -> list[Any]:
+        """Over the seed nodes: the links, and then any negatives, those of each link together."""
+        size, kind, links = batch.batch_size, self._link_type, self._epochs.seeds.links
+        lists = [batch.edge_label_index[:, :size]]
+        if links.negatives:
+            negatives = batch.edge_label_index[:, size:].reshape(2, -1, size)
+            lists.append(negatives.transpose(0, 2, 1).reshape(2, -1))
+        graphs = []
+        for pairs in lists:
+            graph = dgl.heterograph(
+                {
+                    key: self._pair(pairs if key == kind else pairs[:, :0])
+                    for key in self._graph.edges
+                },
+                {key: len(rows[dgl.NID]) for key, rows in seeds.items()},
+                device=self.device,
+            )
+            for key, rows in seeds.items():
+                graph.nodes[key].data.update(rows)
+            graphs.append(graph)
+        ids, data = torch.from_numpy(batch.input_id), graphs[0].edges[kind].data
+        if self._link_ids is not None:
+            ids = self._link_ids[ids]
+            own = self.graph.edges[kind].data
+            data.update({name: x[ids.long()].to(self.device) for name, x in own.items()})
+        data[dgl.EID] = ids.to(self.device)
+        return graphs
 
     def report(self) -> dict[str, Any]:
         """The memory plan, and where the latest epoch's time went."""
         return self._epochs.report()
+
+
+def _first(rows: dict[str, torch.Tensor], count: int) -> dict[str, torch.Tensor]:
+    return {name: x[:count] for name, x in rows.items()}
+
+
+def _ids(rows: Rows) -> Any:
+    ids = {key: each[dgl.NID] for key, each in rows.items()}
+    return ids if len(ids) > 1 else next(iter(ids.values()))

@@ -1,53 +1,34 @@
-"""Mini-batches as NumPy arrays."""
+"""Mini-batches as NumPy arrays. docs/sampling.md says what each option draws."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
+from typing import Any, Generic, TypeVar
 
-from ._epochs import Epochs, Position, find_seeds
-from .batch import Batch, Recipe
+import numpy as np
+from numpy.typing import NDArray
+
+from ._epochs import Epochs, Position
+from ._recipe import Fanouts, Links, Recipe, Seeds, Walks
+from ._schema import EdgeTypeName
+from ._values import Indices, c_choice, c_integer, to_numpy
+from .batch import Batch
 from .store import Store
 
+Item = TypeVar("Item")
 
-class NeighborLoader:
-    """Each loop over it is the next epoch. The same store and arguments give the same batches.
 
-    `input_nodes` is a split's name, node indices, a mask, or None for every node. `tensors` names
-    the node tensors to gather (default: all). `shuffle="community"` and `replay=True` read less
-    from disk, at the price of correlated and of repeated batches."""
+class Loader(Generic[Item]):
+    """Each loop over it is the next epoch. The same store and arguments give the same batches."""
 
-    def __init__(
-        self,
-        store: Store,
-        num_neighbors: Sequence[int],
-        input_nodes: Any = None,
-        *,
-        batch_size: int = 1024,
-        shuffle: bool | str = False,
-        drop_last: bool = False,
-        replace: bool = False,
-        tensors: Sequence[str] | None = None,
-        edge_ids: bool = True,
-        replay: bool = False,
-        seed: int = 0,
-    ) -> None:
-        recipe = Recipe(
-            list(num_neighbors),
-            store.tensors if tensors is None else tensors,
-            replace,
-            edge_ids=edge_ids,
-            seed=seed,
-        )
-        self._epochs = Epochs(
-            store, recipe, find_seeds(store, input_nodes), batch_size, shuffle, drop_last, replay
-        )
+    def __init__(self, epochs: Epochs) -> None:
+        self._epochs = epochs
         self._position = Position()
         self._begun = False
 
     def __len__(self) -> int:
         return self._epochs.length
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Item]:
         if self._begun:
             self._position = Position(self._position.epoch + 1)
         self._begun = True
@@ -65,3 +46,186 @@ class NeighborLoader:
     def report(self) -> dict[str, Any]:
         """The memory plan, and where the latest epoch's time went."""
         return self._epochs.report()
+
+
+class NeighborLoader(Loader[Batch]):
+    """The neighbourhoods of `input_nodes`: a split's name, node indices, a mask, or None for all;
+    in a typed graph, a node type or `(node type, one of those)`.
+
+    `num_neighbors` is a list, or a dict of lists by edge type. `tensors` and `edge_tensors` name
+    those to gather (default: all). The other options are `edge_ids`, `replace`, `subgraph_type`,
+    `disjoint`, `labor`, `weight_attr`, `time_attr`, `temporal_strategy`, `time_window`,
+    `strictly_before` and `seed`. `shuffle="community"` and `replay=True` read less from disk, at the
+    price of correlated and of repeated batches."""
+
+    def __init__(
+        self,
+        store: Store,
+        num_neighbors: Fanouts,
+        input_nodes: Any = None,
+        *,
+        input_time: Any = None,
+        batch_size: int = 1024,
+        shuffle: bool | str = False,
+        drop_last: bool = False,
+        replay: bool = False,
+        **options: Any,
+    ) -> None:
+        recipe = Recipe.of(store, num_neighbors, **options)
+        seeds = Seeds.of_nodes(store, input_nodes, input_time)
+        super().__init__(Epochs(store, recipe, seeds, batch_size, shuffle, drop_last, replay))
+
+
+class LinkLabels:
+    """PyG's rule: negatives get 0, and if a link has that label too, all of theirs go up by one."""
+
+    def __init__(self, labels: Any, links: Links) -> None:
+        if labels is not None and links.triplet:
+            raise ValueError("'edge_label' needs to be undefined for triplets")
+        self.padded = links.negatives > 0 and not links.triplet
+        self.labels = None if labels is None else to_numpy(labels)
+        if self.labels is not None and self.padded and self.labels.size and self.labels.min() == 0:
+            self.labels = self.labels + 1
+
+    def of(self, input_id: Indices, pairs: int) -> NDArray[Any] | None:
+        own = None if self.labels is None else self.labels[input_id]
+        if not self.padded:
+            return own
+        own = np.ones(len(input_id), np.float32) if own is None else own
+        return np.concatenate([own, np.zeros((pairs - len(own), *own.shape[1:]), own.dtype)])
+
+
+class LinkNeighborLoader(Loader[Batch]):
+    """The neighbourhoods of the links in `edge_label_index`: an edge split's name, (2, count) node
+    indices, or None for every edge; in a typed graph, an edge type or `(edge type, one of those)`.
+
+    `neg_sampling` is "binary" or "triplet", with `neg_amount` for each link, drawn by the node
+    tensors `src_weight` and `dst_weight` if those are named. `check_negatives=False` lets them be
+    true edges. `exclude` says which edges between a link's ends are kept out of its batch: "both"
+    ways, "forward" or None. The other options are NeighborLoader's."""
+
+    def __init__(
+        self,
+        store: Store,
+        num_neighbors: Fanouts,
+        edge_label_index: Any = None,
+        *,
+        edge_label: Any = None,
+        edge_label_time: Any = None,
+        neg_sampling: str | None = None,
+        neg_amount: float = 1,
+        src_weight: str | None = None,
+        dst_weight: str | None = None,
+        check_negatives: bool = True,
+        exclude: str | None = "both",
+        reverse_type: EdgeTypeName = None,
+        batch_size: int = 1024,
+        shuffle: bool | str = False,
+        drop_last: bool = False,
+        replay: bool = False,
+        **options: Any,
+    ) -> None:
+        links = Links(
+            neg_amount if neg_sampling else 0,
+            c_choice("neg_sampling", neg_sampling or "binary", ["binary", "triplet"]) == 1,
+            check_negatives,
+            exclude,
+            reverse_type,
+            src_weight,
+            dst_weight,
+        )
+        self._labels = LinkLabels(edge_label, links)
+        recipe = Recipe.of(store, num_neighbors, **options)
+        seeds = Seeds.of_links(store, edge_label_index, edge_label_time, links)
+        super().__init__(Epochs(store, recipe, seeds, batch_size, shuffle, drop_last, replay))
+
+    def __iter__(self) -> Iterator[Batch]:
+        return map(self._label, super().__iter__())
+
+    def _label(self, batch: Batch) -> Batch:
+        vars(batch)["edge_label"] = self._labels.of(batch.input_id, batch.edge_label_index.shape[1])
+        return batch
+
+
+class ClusterLoader(Loader[Batch]):
+    """Cluster-GCN: `batch_size` of the store's parts at a time, with all the edges among them."""
+
+    def __init__(
+        self,
+        store: Store,
+        *,
+        batch_size: int = 1,
+        shuffle: bool = False,
+        drop_last: bool = False,
+        **options: Any,
+    ) -> None:
+        recipe = Recipe.of(store, [], **options)
+        super().__init__(Epochs(store, recipe, Seeds("clusters"), batch_size, shuffle, drop_last))
+
+
+def saint_seeds(walk_length: int, num_steps: int, sample_coverage: float) -> Seeds:
+    walks = Walks(walk_length, coverage=sample_coverage)
+    return Seeds("saint", walks=walks, batches=c_integer("num_steps", num_steps, 1))
+
+
+class GraphSAINTLoader(Loader[Batch]):
+    """`num_steps` subgraphs an epoch, each induced by walks from `batch_size` random roots. With a
+    `sample_coverage`, batches have `node_norm` and `edge_norm`."""
+
+    def __init__(
+        self,
+        store: Store,
+        batch_size: int,
+        walk_length: int,
+        num_steps: int = 1,
+        sample_coverage: float = 0,
+        **options: Any,
+    ) -> None:
+        seeds = saint_seeds(walk_length, num_steps, sample_coverage)
+        super().__init__(Epochs(store, Recipe.of(store, [], **options), seeds, batch_size))
+
+
+class WalkLoader(Loader[Indices]):
+    """Arrays of shape (batch_size, length + 1): walks along out-edges, in node indices.
+
+    `starts` is as NeighborLoader's `input_nodes`, and is gone through `walks_per_node` times. `p` and
+    `q` are node2vec's. `metapath` lists edge types to follow, round and round. Past a dead end a walk
+    holds -1, or with `stay=True` its last node."""
+
+    def __init__(
+        self,
+        store: Store,
+        starts: Any = None,
+        length: int = 40,
+        *,
+        p: float = 1.0,
+        q: float = 1.0,
+        walks_per_node: int = 1,
+        weight_attr: str | None = None,
+        metapath: Sequence[EdgeTypeName] = (),
+        stay: bool = False,
+        batch_size: int | None = None,
+        shuffle: bool = False,
+        drop_last: bool = False,
+        seed: int = 0,
+    ) -> None:
+        if metapath and not (isinstance(starts, tuple) and isinstance(starts[0], str)):
+            first = store.edge_type(metapath[0]).source
+            starts = first if isinstance(starts, str) and starts == first else (first, starts)
+        walks = Walks(length, walks_per_node, p, q, list(metapath), stay)
+        seeds = replace(Seeds.of_nodes(store, starts), kind="walks", walks=walks)
+        self.num_walks = walks_per_node * (
+            store.node_types[str(seeds.type)].count if seeds.items is None else len(seeds.items)
+        )
+        recipe = Recipe(edge_ids=False, weight_attr=weight_attr, seed=seed)
+        super().__init__(Epochs(store, recipe, seeds, batch_size, shuffle, drop_last))
+
+
+def random_walks(store: Store, starts: Any = None, length: int = 40, **options: Any) -> Indices:
+    """All of a WalkLoader's walks, as one array."""
+    loader = WalkLoader(store, starts, length, **options)
+    walks, done = np.empty((loader.num_walks, length + 1), np.int64), 0
+    for batch in loader:
+        walks[done : done + len(batch)] = batch
+        done += len(batch)
+    return walks[:done]

@@ -4,7 +4,15 @@ from helpers import CHECKOUT, run_python
 torch = pytest.importorskip("torch")
 dgl = pytest.importorskip("dgl")
 
-from graphwell.dgl import DataLoader, MultiLayerFullNeighborSampler, NeighborSampler
+import graphwell as gw
+from graphwell.dgl import (
+    DataLoader,
+    LaborSampler,
+    MultiLayerFullNeighborSampler,
+    NeighborSampler,
+    as_edge_prediction_sampler,
+    negative_sampler,
+)
 
 
 @pytest.fixture
@@ -64,14 +72,97 @@ def test_data_set_between_passes_is_seen(dgl_graph):
 
 def test_what_cannot_be_honoured_raises(store):
     for sampler, options in [
-        (NeighborSampler([2], prob="w"), {}),
         (NeighborSampler([2], edge_dir="out"), {}),
-        (dgl.dataloading.LaborSampler([2]), {}),
+        (dgl.dataloading.LaborSampler([2], importance_sampling=1), {}),
         (NeighborSampler([2]), {"use_ddp": True}),
         (NeighborSampler([2]), {"use_uva": True}),
     ]:
         with pytest.raises(NotImplementedError, match="cannot honour"):
             DataLoader(store, "train", sampler, **options)
+
+
+@pytest.fixture
+def typed(graph):
+    pairs = tuple(torch.tensor(graph.edges))
+    built = dgl.heterograph(
+        {
+            ("a", "likes", "b"): pairs,
+            ("b", "liked by", "a"): pairs[::-1],
+            ("a", "knows", "a"): (pairs[0][:900], pairs[1][900:1800]),
+        },
+        {"a": 500, "b": 500},
+    )
+    built.nodes["a"].data["x"] = torch.tensor(graph.x)
+    built.edges["likes"].data["w"] = torch.arange(3000.0) % 3
+    return built
+
+
+def edge_ids(blocks):
+    return [
+        {kind: sorted(block.edges[kind].data[dgl.EID].tolist()) for kind in block.canonical_etypes}
+        for block in blocks
+    ]
+
+
+@pytest.mark.parametrize("prob", [None, "w"])
+def test_typed_blocks_equal_dgls_for_mixed_seeds(typed, prob):
+    fanouts = [-1, {"likes": -1, "liked by": 0, ("a", "knows", "a"): -1}]
+    seeds = {"a": torch.arange(400, 450), "b": torch.arange(300, 330)}
+    arguments = typed, seeds, NeighborSampler(fanouts, prob=prob)
+    for mine, theirs in zip(
+        DataLoader(*arguments, batch_size=30),
+        dgl.dataloading.DataLoader(*arguments, batch_size=30),
+        strict=True,
+    ):
+        assert edge_ids(mine[2]) == edge_ids(theirs[2])
+        assert all(mine[1][kind].equal(nodes) for kind, nodes in theirs[1].items())
+        block = mine[2][0]
+        assert block.srcnodes["a"].data["x"].equal(typed.nodes["a"].data["x"][mine[0]["a"]])
+        for kind in block.canonical_etypes:
+            sources, _ = typed.find_edges(block.edges[kind].data[dgl.EID], kind)
+            assert mine[0][kind[0]][block.edges(etype=kind)[0]].equal(sources)
+
+
+@pytest.mark.parametrize("exclude", [None, "self", "reverse_types"])
+def test_links_leave_out_what_is_excluded_and_draw_true_negatives(typed, exclude):
+    sampler = as_edge_prediction_sampler(
+        NeighborSampler([-1]),
+        exclude=exclude,
+        reverse_etypes={"likes": "liked by", "liked by": "likes"},
+        negative_sampler=negative_sampler.Uniform(3),
+    )
+    ids = torch.arange(100, 140)
+    _, pairs, negatives, (block,) = next(
+        iter(DataLoader(typed, {"likes": ids}, sampler, batch_size=40))
+    )
+
+    def ends(graph):
+        sources, destinations = graph.edges(etype="likes")
+        return graph.nodes["a"].data[dgl.NID][sources], graph.nodes["b"].data[dgl.NID][destinations]
+
+    assert pairs.edges["likes"].data[dgl.EID].equal(ids)
+    assert pairs.edges["likes"].data["w"].equal(ids % 3.0)
+    assert torch.stack(ends(pairs)).equal(torch.stack(typed.find_edges(ids, "likes")))
+    assert ends(negatives)[0].equal(ends(pairs)[0].repeat_interleave(3))
+    assert not typed.has_edges_between(*ends(negatives), "likes").any()
+    assert block.dstnodes["b"].data[dgl.NID].equal(pairs.nodes["b"].data[dgl.NID])
+    shown = [torch.isin(ids, block.edges[kind].data[dgl.EID]) for kind in ["likes", "liked by"]]
+    assert shown[0].tolist() == [exclude is None] * 40
+    assert shown[1].tolist() == [exclude != "reverse_types"] * 40
+
+
+def test_a_store_gives_links_weights_and_labor(graph, tmp_path):
+    weights = (graph.edges[0] % 2).astype("f4")
+    store = gw.create(
+        tmp_path / "g", graph.edges, edge_tensors={"w": weights}, edge_splits={"val": 0.1}
+    )
+    sampler = as_edge_prediction_sampler(NeighborSampler([3], prob="w"))
+    _, pairs, (block,) = next(iter(DataLoader(store, "val", sampler, batch_size=3000)))
+    links = pairs.ndata[dgl.NID][torch.stack(pairs.edges())]
+    assert links.tolist() == store.edge_split("val")["edge_index"].tolist()
+    assert block.num_edges() > 0 and block.edata["w"].eq(1).all()
+    _, seeds, (block,) = next(iter(DataLoader(store, range(99), LaborSampler([3]), batch_size=99)))
+    assert block.in_degrees().tolist() == store.degree(seeds).clip(max=3).tolist()
 
 
 def test_the_example_learns_cora(cora):

@@ -9,7 +9,7 @@ torch_geometric = pytest.importorskip("torch_geometric")
 
 import graphwell as gw
 from graphwell.pyg import NeighborLoader
-from torch_geometric.data import Data, HeteroData
+from torch_geometric.data import Data
 from torch_geometric.nn import GraphSAGE
 
 
@@ -137,12 +137,7 @@ def test_a_sampler_gives_positions_in_the_input_nodes(graph, store):
 @pytest.mark.parametrize(
     "options",
     [
-        {"disjoint": True},
-        {"subgraph_type": "induced"},
-        {"directed": False},
-        {"time_attr": "y"},
-        {"weight_attr": "y"},
-        {"input_time": 0},
+        {"neighbor_sampler": object()},
         {"collate_fn": list},
         {"batch_size": None},
         {"batch_sampler": [[0], [1, 2]]},
@@ -158,11 +153,6 @@ def test_create_takes_a_data(data, tmp_path):
     store = gw.create(tmp_path / "g", data)
     assert sorted(store.tensors) == ["train_mask", "x", "y"]
     assert store.split("train").tolist() == data.train_mask.nonzero().flatten().tolist()
-    data.edge_attr = torch.ones(3000)
-    with pytest.raises(NotImplementedError, match="edge_attr"):
-        gw.create(tmp_path / "h", data)
-    with pytest.raises(NotImplementedError, match="HeteroData"):
-        gw.create(tmp_path / "h", HeteroData())
 
 
 def test_pygs_layerwise_inference_takes_the_loader(data):

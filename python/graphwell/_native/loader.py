@@ -198,7 +198,6 @@ class Report(Structure):
     )
 
 
-store_sample = fallible("store_sample", c_void_p, c_void_p, c_size_t, POINTER(SampleOptions), Out)
 store_batch = fallible("store_batch", c_void_p, POINTER(LoaderOptions), Out)
 batch_release = plain("batch_release", None, c_void_p)
 loader_create = fallible("loader_create", c_void_p, POINTER(LoaderOptions), Out)
