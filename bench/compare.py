@@ -25,6 +25,9 @@ TUNED_MALLOC = {
     "MALLOC_TRIM_THRESHOLD_": str(16 * GIB),
     "MALLOC_ARENA_MAX": "1",
 }
+WALKS = ["walks", "node2vec", "weighted-walks"]
+SAMPLERS = ["plain", "typed", "weighted", "replace", "temporal", "latest", "disjoint"]
+SAMPLERS += ["bidirectional", "induced", "labor", "links", "clusters", "saint", *WALKS]
 
 
 def run_json(command: Iterable[Any], **environment: str) -> Any:
@@ -82,7 +85,7 @@ def in_memory() -> None:
         "pyg": ["loader-0", f"loader-{threads}", f"int32-{threads}"],
         "graphbolt": ["loader-0", f"loader-{threads}", f"threads-{threads}"],
     }
-    for job in args.jobs:
+    for job in args.jobs or ["sample", "load"]:
         peers = {
             f"{name} {setting}": script(name, "--job", job, "--setting", setting, "--batches", 20)
             for name in settings
@@ -108,6 +111,28 @@ def from_python() -> None:
             },
         },
     )
+
+
+def other_samplers() -> None:
+    """Each library's best time over the repeats. Walks differ in number, so are timed by the step."""
+    pythons = {"graphwell": "pyg", "pyg": "pyg", "dgl": "dgl", "graphzero": "graphzero"}
+    times: dict[str, dict[str, float]] = {job: {} for job in args.jobs or SAMPLERS}
+    edges = {}
+    for _ in range(args.repeats):
+        for name, env in pythons.items():
+            python, path = args.envs / env / "bin" / "python", BENCH / "peers" / f"jobs_{name}.py"
+            tuning = {} if name == "graphwell" else TUNED_MALLOC
+            results = run_json([python, path, args.store, args.typed, *times], **tuning)
+            for job, result in results.items():
+                ms = result["ms"] * (1e6 / result["size"] if job in WALKS else 1)
+                times[job][name] = min(ms, times[job].get(name, ms))
+                edges.setdefault(job, 1e6 if job in WALKS else result["size"])
+    print_row("ms a batch, or a million steps", "edges or steps", *pythons, "times the best peer")
+    print("|---" * (len(pythons) + 3) + "|")
+    for job, by_name in times.items():
+        cells = [f"{by_name[name]:.3g}" if name in by_name else "" for name in pythons]
+        own = by_name.pop("graphwell")
+        print_row(job, f"{edges[job]:,.0f}", *cells, f"{min(by_name.values()) / own:.1f}")
 
 
 def cold(gib: int, command: list[Any]) -> Any:
@@ -181,7 +206,12 @@ def out_of_core() -> None:
     print_row("GraphBolt on a MADV_RANDOM mapping, 4 GiB", f"{result['ms_per_batch']:.0f}")
 
 
-comparisons = {"memory": in_memory, "python": from_python, "disk": out_of_core}
+comparisons = {
+    "memory": in_memory,
+    "python": from_python,
+    "disk": out_of_core,
+    "samplers": other_samplers,
+}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("comparison", choices=comparisons)
 parser.add_argument("store", type=Path)
@@ -191,7 +221,8 @@ parser.add_argument(
     default=BENCH.parent / "build" / "envs",
     help="from scripts/make-environment",
 )
-parser.add_argument("--jobs", nargs="+", default=["sample", "load"], help="for memory")
+parser.add_argument("--jobs", nargs="+", help="for memory and samplers; default: all")
+parser.add_argument("--typed", type=Path, help="for samplers: from prepare_samplers.py")
 parser.add_argument("--repeats", type=int, default=3)
 parser.add_argument("--batch-size", type=int, default=BATCH_SIZE, help="for python")
 parser.add_argument("--fanouts", default=",".join(map(str, FANOUTS)), help="for python")

@@ -12,6 +12,7 @@ import numpy as np
 
 FANOUTS = [15, 10, 5]
 BATCH_SIZE = 1024
+LATEST_TIME = 1 << 20
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,12 +32,15 @@ def array_files(store: Path, split: str) -> dict[str, Path]:
     manifest = json.loads((store / "manifest.json").read_text())
     nodes, edges = manifest["node_types"][0], manifest["edge_types"][0]
     named = {item["name"]: item["array"] for item in nodes["tensors"] + nodes["splits"]}
+    named |= {item["name"]: item["array"] for item in edges.get("tensors", [])}
     arrays = {
         "offsets": edges["offsets"],
         "neighbors": edges["neighbors"],
         "slots": nodes["slots"],
         "x": named["x"],
         "seeds": named[split],
+        "weight": named.get("weight"),
+        "time": named.get("time"),
     }
     return {name: store / array["file"] for name, array in arrays.items() if array}
 
