@@ -9,7 +9,6 @@ import graphwell as gw
 import jobs
 import numpy as np
 from common import FANOUTS
-from graphwell.loader import ClusterLoader, GraphSAINTLoader, LinkNeighborLoader, random_walks
 
 store = gw.open(jobs.args.store)
 bare: dict[str, Any] = {"tensors": [], "edge_tensors": [], "edge_ids": False}
@@ -36,13 +35,13 @@ def typed() -> dict[str, float]:
 def links() -> dict[str, float]:
     options = {"neg_sampling": "binary", "batch_size": jobs.LINKS}
     return epochs(
-        LinkNeighborLoader(store, FANOUTS, indices[jobs.random_links()], **options, **bare)
+        gw.LinkNeighborLoader(store, FANOUTS, indices[jobs.random_links()], **options, **bare)
     )
 
 
 def walks(**options: Any) -> dict[str, float]:
     starts = jobs.random.integers(0, store.num_nodes, jobs.WALKS)
-    walk = partial(random_walks, store, starts, jobs.WALK_LENGTH, **options)
+    walk = partial(gw.random_walks, store, starts, jobs.WALK_LENGTH, **options)
     return jobs.measure(len(walk(seed=seed)) * jobs.WALK_LENGTH for seed in count())
 
 
@@ -62,7 +61,9 @@ offered: dict[str, Callable[[], dict[str, float]]] = {
     "walks": walks,
     "node2vec": partial(walks, **jobs.NODE2VEC),
     "weighted-walks": partial(walks, weight_attr="weight"),
-    "clusters": lambda: epochs(ClusterLoader(store, batch_size=jobs.PARTS, shuffle=True, **bare)),
-    "saint": lambda: epochs(GraphSAINTLoader(store, jobs.ROOTS, jobs.ROOT_STEPS, 500, **bare)),
+    "clusters": lambda: epochs(
+        gw.ClusterLoader(store, batch_size=jobs.PARTS, shuffle=True, **bare)
+    ),
+    "saint": lambda: epochs(gw.GraphSAINTLoader(store, jobs.ROOTS, jobs.ROOT_STEPS, 500, **bare)),
 }
 jobs.run(offered)

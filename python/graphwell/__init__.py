@@ -5,21 +5,35 @@
 from ._create import create
 from ._importing import Table
 from ._native import FormatError, RangeError, UnknownNameError
-from .batch import Batch
-from .loader import NeighborLoader
+from .batch import Batch, Edges, Nodes
+from .loader import (
+    ClusterLoader,
+    GraphSAINTLoader,
+    LinkNeighborLoader,
+    NeighborLoader,
+    WalkLoader,
+    random_walks,
+)
 from .store import Store, Tensor
 
 open = Store  # noqa: A001
 
 __all__ = [
     "Batch",
+    "ClusterLoader",
+    "Edges",
     "FormatError",
+    "GraphSAINTLoader",
+    "LinkNeighborLoader",
     "NeighborLoader",
+    "Nodes",
     "RangeError",
     "Store",
     "Table",
     "Tensor",
     "UnknownNameError",
+    "WalkLoader",
     "create",
     "open",
+    "random_walks",
 ]

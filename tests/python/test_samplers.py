@@ -6,13 +6,6 @@ import pickle
 import graphwell as gw
 import numpy as np
 import pytest
-from graphwell.loader import (
-    ClusterLoader,
-    GraphSAINTLoader,
-    LinkNeighborLoader,
-    WalkLoader,
-    random_walks,
-)
 from helpers import run_python
 
 
@@ -65,34 +58,34 @@ def test_the_most_recent_edges_before_a_time(graph, typed):
 def test_links_have_labels_and_true_negatives_and_hide_themselves(graph, typed):
     links, labels = graph.edges[:, :50], np.arange(50) % 2
     options = {"neg_sampling": "binary", "neg_amount": 1.5, "edge_label": labels}
-    (batch,) = LinkNeighborLoader(typed, [-1], ("buys", links), **options)
+    (batch,) = gw.LinkNeighborLoader(typed, [-1], ("buys", links), **options)
     users, items = batch["user"].n_id, batch["item"].n_id
     ends = np.stack([users[batch.edge_label_index[0]], items[batch.edge_label_index[1]]])
     assert (ends[:, :50] == links).all() and not pairs(ends[:, 50:]) & pairs(graph.edges)
     assert batch.edge_label.tolist() == [*labels + 1] + [0] * 75
     for kind in ["buys", "rev_buys"]:
         assert not pairs(graph.edges[:, batch[kind].e_id]) & pairs(links)
-    loader = LinkNeighborLoader(typed, [], "buys", neg_sampling="triplet", neg_amount=2)
+    loader = gw.LinkNeighborLoader(typed, [], "buys", neg_sampling="triplet", neg_amount=2)
     batch = next(iter(loader))
     assert len(loader) == 3 and batch.dst_neg_index.shape == (1024, 2)
     assert (batch["user"].n_id[batch.src_index] == graph.edges[0, :1024]).all()
 
 
 def test_walks_follow_out_edges_and_pad_dead_ends(graph, store, typed):
-    walks = random_walks(store, np.arange(500), length=6, q=0.5, walks_per_node=2)
+    walks = gw.random_walks(store, np.arange(500), length=6, q=0.5, walks_per_node=2)
     steps = np.stack([walks[:, :-1].ravel(), walks[:, 1:].ravel()])
     assert walks.shape == (1000, 7) and pairs(steps[:, steps[1] >= 0]) <= pairs(graph.edges)
     assert not np.isin(steps[0, steps[1] < 0], graph.edges[0]).any() and (walks == -1).any()
-    loader = WalkLoader(store, None, 6, q=0.5, walks_per_node=2, batch_size=64)
+    loader = gw.WalkLoader(store, None, 6, q=0.5, walks_per_node=2, batch_size=64)
     assert (np.concatenate(list(loader)) == walks).all()
     assert (np.concatenate(list(loader)) != walks).any()
-    walks = random_walks(typed, [0, 1], length=2, metapath=["buys", "rev_buys"])
+    walks = gw.random_walks(typed, [0, 1], length=2, metapath=["buys", "rev_buys"])
     assert pairs([walks[:, 2], walks[:, 1]]) <= pairs(graph.edges)
 
 
 def test_clusters_and_graphsaint_give_induced_subgraphs(graph, store):
-    saint = list(GraphSAINTLoader(store, 20, 2, num_steps=3, sample_coverage=5))
-    clusters = list(ClusterLoader(store, batch_size=2, shuffle=True))
+    saint = list(gw.GraphSAINTLoader(store, 20, 2, num_steps=3, sample_coverage=5))
+    clusters = list(gw.ClusterLoader(store, batch_size=2, shuffle=True))
     assert len(saint) == len(clusters) == 3
     assert sorted(np.concatenate([batch.n_id for batch in clusters])) == list(range(500))
     for batch in saint + clusters:
@@ -131,7 +124,7 @@ def test_the_command_samples_as_the_loaders_do(typed, tmp_path):
     options += " --fanouts 2,2 --fanouts-of rev_buys=1,3 --batch-size 700 --batches 2"
     command("sample", typed.path, *options.split(), "--out", tmp_path)
     saved = np.load(tmp_path / "batch-000001.npz")
-    _, batch, *_ = LinkNeighborLoader(
+    _, batch, *_ = gw.LinkNeighborLoader(
         typed,
         {"buys": [2, 2], "rev_buys": [1, 3]},
         "buys",
