@@ -63,11 +63,7 @@ static gw_status run(command_line line, gw_error *err) {
         {"features", "NAME", TEXT, &infer.features, "default: as in training, or x"},
         {"task", OBJECTIVE_CHOICES, CHOICE, &objective, "for weights from PyG"},
         {"normalize", NULL, FLAG, &infer.normalize, "likewise"},
-        RESOURCE_OPTIONS(settings.store),
-        {"io", "auto|mmap|direct", CHOICE, &settings.io, "reader for what does not fit in memory"},
-        {"scratch", "DIR", TEXT, &settings.store.scratch, "for temporary files (default: STORE)"},
-        {"scratch-size", "SIZE", SIZE, &settings.store.scratch_size, "their limit there"},
-        CONSOLE_OPTIONS,
+        WHOLE_GRAPH_OPTIONS(settings),
     };
     const char *path = parse_arguments(line, options, COUNT(options));
     if (!infer.load)

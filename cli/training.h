@@ -5,6 +5,15 @@
 
 #define OBJECTIVE_CHOICES "auto|single-label|multi-label|link"
 
+#define WHOLE_GRAPH_OPTIONS(settings)                                                              \
+    RESOURCE_OPTIONS((settings).store),                                                            \
+        {"io", "auto|mmap|direct", CHOICE, &(settings).io,                                         \
+         "reader for what does not fit in memory"},                                                \
+        {"scratch", "DIR", TEXT, &(settings).store.scratch,                                        \
+         "for temporary files (default: STORE)"},                                                  \
+        {"scratch-size", "SIZE", SIZE, &(settings).store.scratch_size, "their limit there"},       \
+        CONSOLE_OPTIONS
+
 /* Trains with the loader's settings from the command line. */
 gw_status run_training(gw_store *store, const loading *settings, gw_train_options options,
                        gw_train_result *result, gw_error *err);

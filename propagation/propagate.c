@@ -9,7 +9,7 @@
 #define STRIP_BYTES (256 * GW_KIB)
 #define MAX_SWEEP_BYTES (32 * GW_MIB)
 #define NO_ROW UINT64_MAX
-enum { MIN_STRIP_ROWS = 32, MAX_WIDTH = 1 << 24 };
+enum { MIN_STRIP_ROWS = 32 };
 
 typedef struct {
     gw_propagate_options options;
@@ -35,16 +35,15 @@ static gw_status check_layers(propagation *job, size_t width, gw_error *err) {
             return gw_fail(err, GW_EINVAL,
                            "layer %zu: convolve and GW_AGGREGATE_CUSTOM go together", l + 1);
         for (size_t w = 0; w < GW_COUNT(widths); w++) {
-            if (widths[w] < 1 || widths[w] > MAX_WIDTH)
+            if (widths[w] < 1 || widths[w] > GW_MAX_ROW_WIDTH)
                 return gw_fail(err, GW_ERANGE, "layer %zu has rows of %zu values, expected 1 to %d",
-                               l + 1, widths[w], MAX_WIDTH);
+                               l + 1, widths[w], GW_MAX_ROW_WIDTH);
             job->widest = gw_max(job->widest, width = widths[w]);
         }
     }
     return GW_OK;
 }
 
-/* Takes the store's lock now, so that no work is done in vain. */
 static gw_status check_names(propagation *job, gw_error *err) {
     const gw_store *store = job->outputs->space.store;
     const gw_layer *layers = job->options.layers;
@@ -52,15 +51,7 @@ static gw_status check_names(propagation *job, gw_error *err) {
         const char *name = layers[l].save_as;
         if (!name)
             continue;
-        GW_TRY(gw_name_check(GW_NODE_TENSOR, name, err));
-        if (!job->change.locked) {
-            GW_TRY(gw_change_begin(&job->change, &store->directory, err));
-            GW_TRY(gw_change_check_layout(&job->change, &store->manifest, err));
-        }
-        if (!job->options.replace && gw_named_find(job->change.manifest.node_types->tensors, name))
-            return gw_fail(err, GW_EEXIST,
-                           "%s: has a tensor '%s' already: choose another name, or replace it",
-                           store->info.path, name);
+        GW_TRY(gw_claim_name(store, name, job->options.replace, &job->change, err));
         for (size_t earlier = 0; earlier < l; earlier++)
             if (layers[earlier].save_as && strcmp(layers[earlier].save_as, name) == 0)
                 return gw_fail(err, GW_EINVAL, "two layers are to be saved as '%s'", name);
@@ -140,7 +131,6 @@ static gw_status prepare(propagation *job, gw_error *err) {
 /* A layer's output is not finite. Most often the features are not. */
 static gw_status explain_invalid(propagation *job, const char *stage, gw_error *err) {
     const gw_store *store = job->outputs->space.store;
-    const gw_array_file *indices = &store->manifest.node_types->indices;
     GW_SCOPED(gw_rows) features = {0};
     uint64_t slot = NO_ROW;
     gw_rows_free(&job->outputs->tables[0]);
@@ -153,8 +143,8 @@ static gw_status explain_invalid(propagation *job, const char *stage, gw_error *
                               "%s: %s gives NaN or infinite values from finite features",
                               store->info.path, stage);
     char digits[24];
-    int64_t node =
-        gw_present(indices) ? ((const uint32_t *)indices->array.data)[slot] : (int64_t)slot;
+    uint32_t node;
+    GW_TRY(gw_read_indices(store, slot, 1, &node, err));
     return gw_fail(err, GW_ERANGE, "%s: '%s' holds NaN or an infinite value for node %s",
                    store->info.path, job->options.features,
                    gw_store_id(store, 0, node, digits) ?: "?");

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/vectors.h"
 #include "features/gather.h"
 
 gw_allowance gw_allowance_start(gw_store *store, gw_task *task) {
@@ -33,6 +34,35 @@ gw_status gw_allowance_run(const gw_store *store, const gw_resources *resources,
     given.memory = given.memory ?: info->memory;
     given.threads = given.threads ?: info->threads;
     return gw_task_run(&given, job, argument, err);
+}
+
+gw_status gw_claim_name(const gw_store *store, const char *name, bool replace, gw_change *change,
+                        gw_error *err) {
+    GW_TRY(gw_name_check(GW_NODE_TENSOR, name, err));
+    if (!change->locked) {
+        GW_TRY(gw_change_begin(change, &store->directory, err));
+        GW_TRY(gw_change_check_layout(change, &store->manifest, err));
+    }
+    if (!replace && gw_named_find(change->manifest.node_types->tensors, name))
+        return gw_fail(err, GW_EEXIST,
+                       "%s: has a tensor '%s' already: choose another name, or replace it",
+                       store->info.path, name);
+    return GW_OK;
+}
+
+gw_status gw_read_indices(const gw_store *store, uint64_t first, size_t count, uint32_t *indices,
+                          gw_error *err) {
+    const gw_node_type *type = store->manifest.node_types;
+    const gw_file *file = &type->indices.file;
+    for (size_t i = 0; i < count; i++)
+        indices[i] = (uint32_t)(first + i);
+    if (gw_present(&type->indices))
+        GW_TRY(gw_file_read(file, GW_PAGE + first * sizeof *indices, indices,
+                            count * sizeof *indices, err));
+    uint32_t most = gw_largest(indices, count);
+    return most < type->count
+               ? GW_OK
+               : gw_fail(err, GW_EFORMAT, "%s: is damaged: it names node %u", file->path, most);
 }
 
 static size_t bytes_of(const gw_rows *rows) {
@@ -140,18 +170,11 @@ void gw_rows_free(gw_rows *rows) {
 /* At most GW_MAX_STRIP_ROWS. */
 static gw_status put_by_index(const gw_rows *rows, uint64_t first, size_t count,
                               const float *values, gw_error *err) {
-    const gw_array_file *file = &rows->space->store->manifest.node_types->indices;
     uint32_t indices[GW_MAX_STRIP_ROWS];
-    if (gw_present(file))
-        GW_TRY(gw_file_read(&file->file, GW_PAGE + first * sizeof *indices, indices,
-                            count * sizeof *indices, err));
-    for (size_t i = 0; i < count; i++) {
-        uint64_t index = gw_present(file) ? indices[i] : first + i;
-        if (index >= rows->count)
-            return gw_fail(err, GW_EFORMAT, "%s: is damaged: it names node %" PRIu64,
-                           file->file.path, index);
-        memcpy(rows->by_index + index * rows->width, values + i * rows->width, rows->column.stride);
-    }
+    GW_TRY(gw_read_indices(rows->space->store, first, count, indices, err));
+    for (size_t i = 0; i < count; i++)
+        memcpy(rows->by_index + indices[i] * rows->width, values + i * rows->width,
+               rows->column.stride);
     return GW_OK;
 }
 

@@ -24,7 +24,16 @@ gw_status gw_allowance_take(gw_allowance *space, size_t bytes, gw_error *err);
 gw_status gw_allowance_run(const gw_store *store, const gw_resources *resources, gw_job_fn job,
                            void *argument, gw_error *err);
 
-enum { GW_MAX_STRIP_ROWS = 1024 };
+/* Checks that a tensor may be saved under this name, and begins the change unless it has begun.
+ * That takes the store's lock, so that no work is done in vain. */
+gw_status gw_claim_name(const gw_store *store, const char *name, bool replace, gw_change *change,
+                        gw_error *err);
+
+enum { GW_MAX_STRIP_ROWS = 1024, GW_MAX_ROW_WIDTH = 1 << 24 };
+
+/* The indices of the nodes in these slots. */
+gw_status gw_read_indices(const gw_store *store, uint64_t first, size_t count, uint32_t *indices,
+                          gw_error *err);
 
 /* Starts as {0}, and must not move. */
 typedef struct {

@@ -67,7 +67,7 @@ gw_status gw_topology_open(gw_topology *graph, gw_allowance *space, size_t strip
 typedef struct {
     const gw_topology *graph;
     gw_aggregation aggregation;
-    const gw_rows *places; /* optional: where each slot's weight goes */
+    bool by_index; /* and not by slot */
     float *weights;
     gw_per_thread memory;
 } weighing;
@@ -85,19 +85,17 @@ static gw_status weigh_strip(void *context, size_t number, int thread, gw_error 
     void *memory = gw_per_thread_at(&job->memory, thread);
     bool drops_loops = job->aggregation != GW_AGGREGATE_SYMMETRIC;
     gw_strip strip;
-    uint32_t places[GW_MAX_STRIP_ROWS];
+    uint32_t indices[GW_MAX_STRIP_ROWS];
     GW_TRY(drops_loops ? gw_strip_read(graph, number, memory, &strip, err)
                        : read_offsets(graph, number, memory, &strip, err));
-    if (job->places)
-        GW_TRY(gw_rows_read(job->places, strip.first, strip.count, places, err));
+    if (job->by_index)
+        GW_TRY(gw_read_indices(graph->space->store, strip.first, strip.count, indices, err));
     for (size_t row = 0; row < strip.count; row++) {
         uint64_t degree = strip.offsets[row + 1] - strip.offsets[row];
         for (uint64_t e = strip.offsets[row]; drops_loops && e < strip.offsets[row + 1]; e++)
             degree -= strip.neighbors[e] == strip.first + row;
-        uint64_t place = job->places ? places[row] : strip.first + row;
-        if (place >= graph->nodes)
-            return fail_damaged(graph, strip.first + row, err);
-        job->weights[place] = weight_of(job->aggregation, degree);
+        job->weights[job->by_index ? indices[row] : strip.first + row] =
+            weight_of(job->aggregation, degree);
     }
     return GW_OK;
 }
@@ -136,16 +134,10 @@ typedef struct {
 
 static gw_status count_degrees(gw_task *task, void *argument, gw_error *err) {
     const degree_request *request = argument;
-    const gw_array_file *indices = &request->store->manifest.node_types->indices;
     gw_allowance space = gw_allowance_start(request->store, task);
     GW_SCOPED(gw_topology) graph = {0};
-    GW_SCOPED(gw_rows) places = {0};
     GW_TRY(gw_topology_open(&graph, &space, GW_MAX_STRIP_ROWS, err));
-    if (gw_present(indices))
-        gw_rows_borrow(&places, &space, gw_column_of(indices), indices->array);
-    return weigh(
-        (weighing){&graph, GW_AGGREGATE_CUSTOM, places.space ? &places : NULL, request->degrees},
-        err);
+    return weigh((weighing){&graph, GW_AGGREGATE_CUSTOM, true, request->degrees}, err);
 }
 
 gw_status gw_store_gcn_degrees(gw_store *store, float *degrees, const gw_resources *resources,

@@ -70,7 +70,11 @@ gw_status gw_find_features(const gw_store *store, const char *name, size_t *widt
                        "one of each",
                        info->path, info->num_node_types, info->num_edge_types);
     const gw_tensor_info *features;
-    GW_TRY(gw_store_tensor(store, name, &features, err));
+    gw_error absent;
+    if (gw_store_tensor(store, name, &features, &absent) != GW_OK)
+        return gw_fail(err, absent.status,
+                       "%s; without features, `graphwell features` adds random ones",
+                       absent.message);
     *width = gw_width_of(features);
     return *width ? GW_OK : gw_fail(err, GW_EINVAL, "%s: '%s' has no columns", info->path, name);
 }

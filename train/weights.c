@@ -153,12 +153,12 @@ static gw_status read_layers(const gw_safetensors *file, gw_model *model, const 
 
 gw_status gw_weights_load(const gw_safetensors *file, const char *features, size_t width,
                           gw_model *model, gw_error *err) {
-    found_layer layers[GW_MAX_HOPS];
+    found_layer layers[GW_MAX_HOPS] = {0};
     for (int kind = GW_SAGE; kind <= GW_GCN && model->num_layers == 0; kind++) {
         model->architecture = (gw_architecture)kind;
         GW_TRY(find_layers(file, model, layers, err));
     }
-    if (model->num_layers == 0)
+    if (!layers->weight)
         return gw_fail(err, GW_EINVAL,
                        "%s: has no tensor named like convs.0.lin_l.weight (GraphSAGE) or "
                        "convs.0.lin.weight (GCN)",

@@ -91,6 +91,19 @@ GW_API gw_status gw_outputs_export(gw_outputs *outputs, const char *path,
                                    const gw_predictions_options *options,
                                    const gw_resources *resources, gw_error *err);
 
+/* For a graph without features: adds a float32 tensor of 1 and -1, drawn by the seed and the node's
+ * index. Neighbours then share what they aggregate, which is enough to learn links and groups. */
+typedef struct {
+    const char *name; /* default: "x" */
+    int width;        /* default: 128 */
+    uint64_t seed;
+    bool replace;
+} gw_random_features_options;
+
+GW_API gw_status gw_store_add_random_features(gw_store *store,
+                                              const gw_random_features_options *options,
+                                              const gw_resources *resources, gw_error *err);
+
 /* Every node's in-degree without its self-loops, by index: what a GCN normalises with. */
 GW_API gw_status gw_store_gcn_degrees(gw_store *store, float *degrees,
                                       const gw_resources *resources, gw_error *err);

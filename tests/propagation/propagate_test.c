@@ -224,3 +224,26 @@ Test(propagate, predictions_have_names_and_probabilities) {
     gw_outputs_free(outputs);
     gw_store_close(store);
 }
+
+Test(propagate, random_features_follow_the_index_and_the_seed) {
+    graph g = random_graph(9000, 20000, 70, 6);
+    const float *drawn[3];
+    for (int run = 0; run < 3; run++) {
+        gw_import_options importing = import_options(&g);
+        importing.order = run == 1 ? GW_ORDER_INPUT : GW_ORDER_METIS;
+        cr_assert(run == 0 || rename("g.gw", run == 1 ? "first" : "second") == 0);
+        OK(gw_import("g.gw", &importing, &err));
+        gw_store *store = open_store("g.gw", (gw_store_options){0});
+        gw_random_features_options options = {.width = 70, .seed = run == 2};
+        FAILS(gw_store_add_random_features(store, &options, NULL, &err), GW_EEXIST, "'x' already");
+        options.replace = true;
+        OK(gw_store_add_random_features(store, &options, NULL, &err));
+        gw_store_close(store);
+        drawn[run] = read_saved(&g, "x");
+    }
+    int64_t counts[4] = {0};
+    for (int64_t i = 0; i < g.nodes * g.width; i++)
+        counts[(drawn[0][i] == 1) + 2 * (drawn[2][i] == -1)]++;
+    check_uniform(counts, 4);
+    cr_assert(memcmp(drawn[0], drawn[1], (size_t)(g.nodes * g.width) * sizeof(float)) == 0);
+}

@@ -29,3 +29,13 @@ def test_coras_held_out_links_are_predicted(cora, tmp_path):
     held_out = store.edge_split("test")["edge_index"]
     assert store.num_edges < cora.num_edges - 2 * held_out.shape[1]
     assert train(store.path, "--task=link --model=gcn")["test_roc_auc"] >= 0.9
+
+
+def test_an_edge_list_alone_gives_embeddings(cora, tmp_path):
+    edges, weights = CHECKOUT.parent / "shared" / "data" / "cora" / "edges.csv", tmp_path / "w"
+    store = gw.create(tmp_path / "g.gw", edges, edge_splits={"val": 0.05, "test": 0.1})
+    run_python("-m", "graphwell", "features", store.path)
+    assert train(store.path, f"--task=link --save={weights}")["test_roc_auc"] >= 0.75
+    run_python("-m", "graphwell", "infer", store.path, "--load", weights, "--out=embedding")
+    store.refresh()
+    assert store["embedding"].shape == (cora.num_nodes, 128)
