@@ -60,4 +60,4 @@ def main(graphwell: Path, files: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(*(Path(argument).absolute() for argument in sys.argv[1:]))

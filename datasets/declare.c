@@ -186,6 +186,16 @@ static void judge_nodes(gw_staging *staging, const gw_item *item) {
         nodes->table = item;
 }
 
+/* Among string ids, a word above a list of numbers is one of them, unless it is a usual name. */
+static gw_status doubt_header(const gw_staging *staging, gw_item *item, gw_error *err) {
+    gw_preview *list = &item->input.preview;
+    bool doubtful = item->kind == GW_ITEM_SPLIT && is_text(item) && list->width == 1 &&
+                    !item->has_header && staging->nodes[item->type].strings &&
+                    gw_preview_has_header(list) &&
+                    gw_preview_column(list, 0)->heading.role == GW_ROLE_UNKNOWN;
+    return doubtful ? gw_preview_find_table(list, GW_HEADER_NO, true, err) : GW_OK;
+}
+
 static gw_status judge_types(gw_staging *staging, gw_error *err) {
     for (gw_item *item = staging->request.first; item; item = item->next)
         if (item->kind == GW_ITEM_EDGES)
@@ -232,5 +242,8 @@ gw_status gw_staging_declare(gw_staging *staging, gw_error *err) {
         staging->nodes[t].fixed = &staging->manifest->node_types[t];
     if (staging->old)
         GW_TRY(gw_carry_fix_nodes(staging, err));
-    return judge_types(staging, err);
+    GW_TRY(judge_types(staging, err));
+    for (gw_item *item = staging->request.first; item; item = item->next)
+        GW_TRY(doubt_header(staging, item, err));
+    return GW_OK;
 }

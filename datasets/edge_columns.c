@@ -159,7 +159,7 @@ static void name_type(const gw_preview *table, gw_edge_columns *columns) {
     gw_text first = {name, strchrnul(name, '_')}, relation = {first.end + !!*first.end};
     relation.end = strchrnul(relation.start, '_');
     if (!gw_same_name(first, from) || !*relation.end)
-        relation = (gw_text){"to", &"to"[2]};
+        relation = gw_text_of("to");
     snprintf(columns->type.text, sizeof columns->type.text, "%.*s:%.*s:%.*s", GW_SHOWN(from),
              GW_SHOWN(relation), GW_SHOWN(to));
 }
@@ -179,14 +179,13 @@ gw_status gw_edge_columns_find(const gw_preview *table, const char *selection,
             if (!(left_out[c] = choice.left_out))
                 GW_TRY(add_attribute(table, c, choice.name, columns, err));
     }
-    static const gw_text konect_names[] = {
-        {0}, {0}, {"weight", &"weight"[6]}, {"time", &"time"[4]}};
+    static const char *const konect_names[] = {"", "", "weight", "time"};
     bool konect = columns->undirected || is_konect(table, "asym") || is_konect(table, "bip");
     for (size_t c = 0, chosen = columns->num_attributes; chosen == 0 && c < table->width; c++)
         if (c != columns->ends[0] && c != columns->ends[1] && !left_out[c] && !is_ignored(table, c))
-            GW_TRY(add_attribute(table, c,
-                                 konect_names[konect && c < GW_COUNT(konect_names) ? c : 0],
-                                 columns, err));
+            GW_TRY(add_attribute(
+                table, c, gw_text_of(konect_names[konect && c < GW_COUNT(konect_names) ? c : 0]),
+                columns, err));
     if (is_konect(table, "bip"))
         strcpy(columns->type.text, "left:to:right");
     name_type(table, columns);

@@ -28,7 +28,7 @@ static gw_status read_rule(const gw_staging *staging, const gw_staged *split, ru
     gw_text value = gw_text_trim((gw_text){sign ? sign + 2 : text, text + strlen(text)});
     bool percent = !sign && value.end[-1] == '%';
     value.end -= percent;
-    if (!gw_text_to_number(value, false, &parsed->cut) || isnan(parsed->cut) ||
+    if (!gw_text_to_number(value, (gw_notation){0}, &parsed->cut) || isnan(parsed->cut) ||
         (!sign && !((parsed->share = parsed->cut / (percent ? 100 : 1)) > 0 && parsed->share < 1)))
         return gw_fail(err, GW_EINVAL,
                        "'%s' is neither a file, a share between 0 and 1, nor a cut-off such as "
@@ -40,7 +40,7 @@ static gw_status read_rule(const gw_staging *staging, const gw_staged *split, ru
     const gw_named_arrays *tensors = &staging->manifest->edge_types[split->type].tensors;
     for (const gw_named_array *tensor = tensors->items; tensor < tensors->items + tensors->count;
          tensor++)
-        if (gw_text_equal(name, (gw_text){tensor->name, tensor->name + strlen(tensor->name)}))
+        if (gw_text_equal(name, gw_text_of(tensor->name)))
             GW_TRY(gw_source_of_stored(&parsed->times, staging->directory, &tensor->file, err));
     if (!gw_source_is_open(&parsed->times) || gw_source_width(&parsed->times) != 1)
         return gw_fail(err, GW_ENAME, "%s: has no edge tensor '%.*s' with one value for each edge",

@@ -157,7 +157,7 @@ static gw_status finish_mask(reading *job, size_t column, gw_error *err) {
         return asked ? stage_mask(job, mask, asked, 1, err) : GW_OK;
     for (size_t i = 0; i < mask->categories.count; i++) {
         const char *value = mask->categories.items[i];
-        const char *usual = gw_mask_split((gw_text){value, value + strlen(value)});
+        const char *usual = gw_mask_split(gw_text_of(value));
         if (!asked)
             GW_TRY(stage_mask(job, mask, usual ? usual : value, (int64_t)i, err));
         else if (strcmp(value, asked) == 0 || (usual && strcmp(usual, asked) == 0))

@@ -1,10 +1,12 @@
 #include "datasets/sheet.h"
 
+#include <ctype.h>
+
 #include "datasets/selection.h"
 #include "io/take.h"
 #include "store/node_ids.h"
 
-enum { MAX_CATEGORIES = 65536 };
+enum { MAX_CATEGORIES = 65536, FEW_CATEGORIES = 1024 };
 
 typedef struct gw_wanted {
     gw_sheet *sheet;
@@ -127,7 +129,7 @@ gw_status gw_sheet_want_categories(gw_sheet *sheet, gw_categories how, gw_source
 gw_status gw_sheet_want_column(gw_sheet *sheet, size_t column, const gw_text_list *known,
                                gw_staged *tensor, gw_error *err) {
     const gw_text_column *about = gw_preview_column(sheet->table, column);
-    gw_text name = {tensor->name, tensor->name + strlen(tensor->name)};
+    gw_text name = gw_text_of(tensor->name);
     bool is_number = gw_heading_read(name).role == GW_ROLE_TIME ||
                      strcmp(tensor->name, "weight") == 0 ||
                      (tensor->labels && about->kinds[GW_WORD] == 0);
@@ -162,9 +164,24 @@ static gw_status keep_category(void *context, const char *text, size_t length, g
                : gw_fail(err, status, "%s: %s", column->sheet->table->parts->path, cause.message);
 }
 
+static void note_look_alikes(const wanted *column) {
+    char *const *names = column->categories->items;
+    size_t count = gw_min(column->categories->count, FEW_CATEGORIES);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (isalpha((unsigned char)*names[i]) &&
+                gw_same_name(gw_text_of(names[i]), gw_text_of(names[j]))) {
+                gw_items_note(&column->sheet->staging->request,
+                              "%s: '%s' and '%s' are kept as different values",
+                              column->sheet->table->parts->path, names[j], names[i]);
+                return;
+            }
+}
+
 static gw_status finish_categories(wanted *column, gw_source *rows, gw_error *err) {
     gw_workspace space = column->sheet->staging->space;
     GW_TRY(gw_dictionary_finish(&column->words, keep_category, column, err));
+    note_look_alikes(column);
     gw_source by_rank = {.layout.array = gw_vector(GW_I64, column->codes.data, column->ranks)};
     GW_TRY(gw_take_source(space, NULL, &by_rank, &column->words.ranks, &column->words.ranks, err));
     return gw_take_source(space, "numbering categories", &column->words.ranks, rows, rows, err);

@@ -10,8 +10,6 @@ typedef struct {
     gw_buffer memory;
     char *arrays[GW_MAX_COLUMNS]; /* for each swept column, the members' rows in order */
     gw_rider rider;               /* fills them in the course of one sweep */
-    int64_t evidence;             /* the batches that they were chosen from */
-    double miss_rate;             /* the expected share of a batch's rows that are not here */
 } gw_hot_rows;
 
 size_t gw_hot_rows_bytes(const gw_table *table, uint64_t count);

@@ -85,7 +85,7 @@ static gw_status read_graph(reading *job, const yaml_node_t *root, gw_error *err
     FOR_EACH(entry, graph, "nodes") {
         const char *number = text_under(job, entry, "num");
         gw_item item = {GW_ITEM_COUNT};
-        if (!gw_text_to_integer((gw_text){number, number + strlen(number)}, &item.count))
+        if (!gw_text_to_integer(gw_text_of(number), &item.count))
             return fail_at(job, entry, number, "is not a number of nodes", err);
         GW_TRY(
             gw_folder_add(job->request, item, text_under(job, entry, "type"), "", NULL, NULL, err));

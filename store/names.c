@@ -132,9 +132,16 @@ gw_status gw_manifest_find(const gw_manifest *manifest, gw_named_kind kind, cons
 }
 
 gw_status gw_name_check(gw_named_kind kind, const char *name, gw_error *err) {
-    static const char *const batch_fields[] = {
-        "n_id",     "ids",        "edge_index",        "e_id",
-        "input_id", "batch_size", "num_sampled_nodes", "num_sampled_edges"};
+    static const char *const batch_fields[] = {"n_id",
+                                               "ids",
+                                               "edge_index",
+                                               "e_id",
+                                               "input_id",
+                                               "batch_size",
+                                               "num_sampled_nodes",
+                                               "num_sampled_edges",
+                                               "seed_time",
+                                               "edge_label_index"};
     if (!gw_name_is_valid(name))
         return gw_fail(err, GW_EINVAL,
                        "'%.140s' cannot name a %s: use up to %d letters, digits, '_', '-' and '.'",

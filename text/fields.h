@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct {
     const char *start, *end;
@@ -14,13 +15,22 @@ static inline size_t gw_text_length(gw_text text) {
     return (size_t)(text.end - text.start);
 }
 
+static inline gw_text gw_text_of(const char *text) {
+    return (gw_text){text, text + strlen(text)};
+}
+
 /* The arguments for "%.*s": as much of the text as suits a message. */
 #define GW_SHOWN(text) (int)(gw_text_length(text) < 60 ? gw_text_length(text) : 60), (text).start
+
+/* What a file's values have shown beyond doubt. */
+typedef struct {
+    bool decimal_comma, day_first, month_first;
+} gw_notation;
 
 typedef struct {
     char separator; /* ' ' stands for any run of blanks, and 0 for none: a line is one field */
     char newline;
-    bool decimal_comma;
+    gw_notation notation;
     /* If rows begin with text, their width: a line of so many fields that begins "#tag" is a row.
      * Otherwise 0, and any line that begins with # or % is a comment. */
     size_t text_width;

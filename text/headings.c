@@ -76,15 +76,13 @@ static gw_role role_of(gw_text name) {
     while (name.end > name.start &&
            (isdigit((unsigned char)name.end[-1]) || is_filler(name.end[-1])))
         name.end--;
+    if (ends_in_id(name))
+        return GW_ROLE_OTHER_ID;
     if (is_among(name,
                  "id|node|vertex|name|user|item|paper|author|entity|protein|gene|citing|cited",
                  "|id|a|b"))
         return GW_ROLE_ENTITY;
-    return ends_in_id(name) ? GW_ROLE_OTHER_ID : GW_ROLE_UNKNOWN;
-}
-
-static gw_text text_of(const char *text) {
-    return (gw_text){text, text + strlen(text)};
+    return GW_ROLE_UNKNOWN;
 }
 
 /* Neo4j writes name:TYPE(space){options}. */
@@ -111,7 +109,7 @@ static bool read_typed(gw_text text, gw_heading *heading) {
     for (size_t t = 0; t < GW_COUNT(types); t++)
         if (is_among(type, types[t].type, "")) {
             heading->role = types[t].role;
-            heading->name = colon > text.start ? heading->name : text_of(types[t].name);
+            heading->name = colon > text.start ? heading->name : gw_text_of(types[t].name);
             return true;
         }
     return is_among(

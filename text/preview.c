@@ -204,11 +204,18 @@ static verdict judge(const gw_preview *body, const gw_text *fields) {
         gw_value_kind kind = gw_value_kind_of(gw_text_trim(fields[c]));
         bool numeric = body->rows == 0 || !gw_column_is_text(gw_preview_column(body, c));
         numbers += numeric && kind != GW_WORD && kind != GW_MISSING;
-        misplaced += numeric && kind == GW_WORD && body->rows > 0;
+        misplaced += kind == GW_WORD && numeric &&
+                     4 * gw_preview_column(body, c)->kinds[GW_WORD] < body->rows;
     }
     if (numbers_its_columns(fields, body->width) ||
         (gw_is_plain_header(fields, body->width) && (misplaced > 0 || numbers == 0)))
         return HEADER;
+    /* Over a list of numbers, a lone field is a header only if it could be a name. */
+    if (body->width == 1 && body->rows > 0 && !gw_column_is_text(gw_preview_column(body, 0)))
+        return misplaced && isalpha((unsigned char)*fields->start) &&
+                       without_digits(*fields).end == fields->end
+                   ? HEADER
+                   : ROW;
     if (numbers > 0 || recurs(body, fields))
         return ROW;
     return misplaced > 0 ? HEADER : judge_words(body, fields);
@@ -282,9 +289,23 @@ static bool is_title(const searching *search, gw_text line) {
     const gw_fields *fields = &search->fields;
     bool words = gw_value_kind_of(fields->items[0]) == GW_WORD;
     if (search->preview->width == 1)
-        return words && memchr(line.start, ' ', gw_text_length(line)) &&
+        return words && without_digits(line).end == line.end &&
+               memchr(line.start, ' ', gw_text_length(line)) &&
                !gw_column_is_text(gw_preview_column(search->preview, 0));
     return words && (!has_width(search) || fields->used == 1);
+}
+
+/* A title with a separator in it has a header's shape, but then the real one follows. */
+static bool precedes_header(searching *search, gw_text line, const char *next) {
+    gw_preview *preview = search->preview;
+    if (search->header != GW_HEADER_AUTO || !memchr(line.start, ' ', gw_text_length(line)))
+        return false;
+    do
+        next = split_at(search, next);
+    while (search->fields.used == 0 && next < preview->head.end);
+    return has_width(search) && sample_rows(preview, next) &&
+           !gw_column_is_text(gw_preview_column(preview, 0)) &&
+           judge(preview, search->fields.items) == HEADER;
 }
 
 static gw_status find_first_row(searching *search, const char **row, gw_error *err) {
@@ -310,9 +331,14 @@ static gw_status find_first_row(searching *search, const char **row, gw_error *e
                                    GW_SHOWN(line), search->fields.count, preview->width);
         if (!has_width(search) || search->header == GW_HEADER_NO)
             return GW_OK;
+        preview->header = line; /* so that repeats of it stay out of the sample */
         sample_rows(preview, next);
+        preview->header.end = line.start;
         verdict found =
             search->header == GW_HEADER_YES ? HEADER : judge(preview, search->fields.items);
+        if (found != ROW && *row != header && precedes_header(search, line, next) &&
+            ++preview->titles <= MAX_TITLES)
+            continue;
         if (found == UNCLEAR && !search->list)
             return gw_preview_fail(
                 preview, *row, err,
@@ -360,8 +386,8 @@ static gw_status find_table(gw_preview *preview, gw_header header, bool list, gw
                        gw_format_size(gw_text_length(preview->head)).text);
     drop_empty_columns(preview, row);
     for (size_t cell = 0; cell < preview->rows * preview->width; cell++)
-        preview->dialect.decimal_comma |=
-            gw_text_shows_decimal_comma(((const gw_text *)preview->cells.data)[cell]);
+        gw_notation_learn(&preview->dialect.notation,
+                          gw_text_trim(((const gw_text *)preview->cells.data)[cell]));
     return GW_OK;
 }
 

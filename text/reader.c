@@ -87,7 +87,7 @@ static inline const char *scan_value(const char *c, action kind, const gw_dialec
     }
     if (kind == STRING || kind == SKIP)
         return scan_string(c, dialect, kind == STRING ? out : NULL);
-    c = dialect->decimal_comma ? NULL : gw_scan_real(c, kind == FLOAT, &real);
+    c = dialect->notation.decimal_comma ? NULL : gw_scan_real(c, kind == FLOAT, &real);
     if (kind == FLOAT)
         *(float *)out = (float)real;
     else
@@ -141,7 +141,7 @@ static bool read_number(const reading *job, size_t column, gw_text field, void *
     double real;
     if (plan->action == INTEGER && gw_text_to_integer(field, out))
         return true;
-    if (!gw_text_to_number(field, job->preview->dialect.decimal_comma, &real) ||
+    if (!gw_text_to_number(field, job->preview->dialect.notation, &real) ||
         (plan->action == FLOAT && isinf((float)real) && !isinf(real))) {
         gw_text name = gw_preview_column(job->preview, column)->heading.name;
         gw_value_kind kind = gw_value_kind_of(field);

@@ -88,10 +88,21 @@ static bool read_truth(gw_text text, double *value) {
     return *value != 0 || is_one_of(text, (const char *[]){"false", "no", NULL});
 }
 
+/* Before a decimal mark, the other mark can only stand between thousands. */
+static void drop_thousands(char *number, char decimal_mark) {
+    const char *decimals = strchr(number, decimal_mark), mark = decimal_mark == '.' ? ',' : '.';
+    char *out = number;
+    for (const char *c = number; *c; c++)
+        if (*c != mark || !decimals || c > decimals || (decimals - c) % 4 != 0)
+            *out++ = *c;
+    *out = '\0';
+}
+
 static bool read_real(gw_text text, bool decimal_comma, double *value) {
     char copy[MAX_NUMBER], *end;
     if (!copy_text(text, copy) || strpbrk(copy, "xX("))
         return false;
+    drop_thousands(copy, decimal_comma ? ',' : '.');
     char *comma = strchr(copy, ','), *point = strchr(copy, '.');
     /* Among decimal commas, the point of 1.234 may mark thousands. */
     if (decimal_comma && point && (comma || strspn(point + 1, "0123456789") == 3))
@@ -129,17 +140,21 @@ static const char *read_clock(const char *text, struct tm *time, double *fractio
     return read_first_of(end, (const char *[]){" %z", " UTC", " GMT", NULL}, time) ?: end;
 }
 
-/* Only spellings in which day and month cannot be taken for each other. Without a zone, UTC. */
-static bool read_date(gw_text text, double *seconds) {
-    static const char *const by_number[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", NULL};
+/* Day and month must not be open to be taken for each other. Without a zone, a time is UTC. */
+static bool read_date(gw_text text, gw_notation notation, double *seconds) {
+    static const char *const by_year[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", NULL};
     static const char *const by_name[] = {"%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", NULL};
+    static const char *const by_day[] = {"%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", NULL};
+    static const char *const by_month[] = {"%m/%d/%Y", "%m-%d-%Y", NULL};
     char copy[MAX_NUMBER];
     struct tm time = {0};
     double fraction = 0;
     if (!copy_text(text, copy))
         return false;
     const char *end =
-        read_first_of(copy, strspn(copy, "0123456789") == 4 ? by_number : by_name, &time);
+        read_first_of(copy, strspn(copy, "0123456789") == 4 ? by_year : by_name, &time);
+    if (!end && notation.day_first != notation.month_first)
+        end = read_first_of(copy, notation.day_first ? by_day : by_month, &time);
     if (!end || *read_clock(end, &time, &fraction) || time.tm_year < 100 - 1900)
         return false;
     int day = time.tm_mday;
@@ -164,17 +179,23 @@ static bool resembles_date(gw_text text) {
     return text.start == text.end || take(&text, " T");
 }
 
-bool gw_text_to_number(gw_text text, bool decimal_comma, double *value) {
+bool gw_text_to_number(gw_text text, gw_notation notation, double *value) {
     *value = NAN;
-    return is_missing(text) || read_real(text, decimal_comma, value) || read_truth(text, value) ||
-           read_date(text, value);
+    return is_missing(text) || read_real(text, notation.decimal_comma, value) ||
+           read_truth(text, value) || read_date(text, notation, value);
 }
 
-bool gw_text_shows_decimal_comma(gw_text text) {
-    const char *comma = memchr(text.start, ',', gw_text_length(text));
-    double value;
-    return comma && read_real(text, true, &value) &&
-           (text.end - comma != 4 || fabs(value) < 1 || fabs(value) >= 1000);
+void gw_notation_learn(gw_notation *notation, gw_text value) {
+    const char *comma = memchr(value.start, ',', gw_text_length(value));
+    double number;
+    notation->decimal_comma |= comma && read_real(value, true, &number) &&
+                               (value.end - comma != 4 || fabs(number) < 1 || fabs(number) >= 1000);
+    if (!resembles_date(value))
+        return;
+    bool day = read_date(value, (gw_notation){.day_first = true}, &number);
+    bool month = read_date(value, (gw_notation){.month_first = true}, &number);
+    notation->day_first |= day && !month;
+    notation->month_first |= month && !day;
 }
 
 gw_value_kind gw_value_kind_of(gw_text text) {
@@ -188,11 +209,11 @@ gw_value_kind gw_value_kind_of(gw_text text) {
     bool fits = gw_text_to_integer(text, &whole);
     if (digit == text.end && (!fits || (*text.start == '0' && digit > text.start + 1)))
         return GW_DIGITS;
-    return fits                                                            ? GW_WHOLE
-           : read_real(text, false, &real) || read_real(text, true, &real) ? GW_REAL
-           : read_truth(text, &real)                                       ? GW_TRUTH
-           : resembles_date(text) || read_date(text, &real)                ? GW_DATE
-                                                                           : GW_WORD;
+    return fits                                                               ? GW_WHOLE
+           : read_real(text, false, &real) || read_real(text, true, &real)    ? GW_REAL
+           : read_truth(text, &real)                                          ? GW_TRUTH
+           : resembles_date(text) || read_date(text, (gw_notation){0}, &real) ? GW_DATE
+                                                                              : GW_WORD;
 }
 
 char *gw_print_integer(int64_t value, char *out) {

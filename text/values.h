@@ -22,10 +22,10 @@ gw_value_kind gw_value_kind_of(gw_text text);
 bool gw_text_to_integer(gw_text text, int64_t *value);
 
 /* Also reads truth values as 0 and 1, what is missing as NaN, and dates as Unix seconds. */
-bool gw_text_to_number(gw_text text, bool decimal_comma, double *value);
+bool gw_text_to_number(gw_text text, gw_notation notation, double *value);
 
-/* Whether the text is a number that can only have a decimal comma, unlike 1,234. */
-bool gw_text_shows_decimal_comma(gw_text text);
+/* 0,5 shows a decimal comma and 25/12/2024 the day first, but 1,234 and 01/02/2024 show nothing. */
+void gw_notation_learn(gw_notation *notation, gw_text value);
 
 /* These write at most 32 bytes, and return their end. A real gets the fewest digits that read back
  * as the same double, or the same float if it is narrow. */

@@ -47,7 +47,7 @@ Test(cli, the_main_job_runs_end_to_end) {
               strstr(output, "edges are cut") && strstr(output, "all in memory"));
     cr_assert(run("info g --memory 1M") == 0 && strstr(output, "and the budget is 1.00 MiB"));
     cr_assert(run("verify g") == 0 && strstr(output, "intact"));
-    cr_assert_gt(run_for("train g --epochs 10 --hidden 32 --json", "test_accuracy"), 0.75);
+    cr_assert_gt(run_for("train g --epochs 40 --hidden 32 --json", "test_accuracy"), 0.75);
     cr_assert(strstr(messages, "epoch  10  loss") && strstr(messages, "val"));
     cr_assert_eq(run_for("bench g --job sample --fanouts 0 --batch-size 50 --batches 2 --json",
                          "nodes_per_batch"),

@@ -87,6 +87,10 @@ Test(table, faults_are_named) {
           "n.csv:3: expected 3 fields");
     FAILS(import_table("id,m\n10,1\n20,2\n30,0\n", (gw_node_table){.masks = "m"}), GW_EFORMAT,
           "row 2 has 2 in the mask 'm'");
+    write_text("s.txt", "#N/A\n10\n");
+    FAILS(
+        import_anew((gw_import_options){{.path = "e.csv"}, .splits = &(gw_input){"s", "s.txt"}, 1}),
+        GW_EFORMAT, "s.txt:1: '#N/A' is not");
     write_text("x.csv", "0,0.5\n2,1.5\n");
     write_text("e.csv", "0 1\n");
     FAILS(import_anew((gw_import_options){

@@ -48,6 +48,8 @@ Test(edge_list, reads_alike_however_it_was_saved) {
 Test(edge_list, further_columns_are_attributes) {
     const char *const cases[][3] = {
         {"Source;Target;Weight\n1;2;0,5\n0;3;\n", NULL, "src,dst,weight\n1,2,0.5\n0,3,nan\n"},
+        {"u;v;w;t\n1;2;1.234,5;01/03/2024\n2;1;7;13/03/2024\n", NULL,
+         "src,dst,w,t\n1,2,1234.5,1709251200\n2,1,7,1710288000\n"},
         {"1 2 0,5\n0 3 7\n", NULL, "src,dst,column3\n1,2,0.5\n0,3,7\n"},
         {"Target ID,kind,SOURCE_ID\n2,\"a, \"\"b\"\"\nc\",1\n3,,0\n", NULL,
          "src,dst,kind\n1,2,\"a, \"\"b\"\"\nc\"\n0,3,\n"},

@@ -5,10 +5,6 @@
 
 SUITE(values);
 
-static gw_text text_of(const char *text) {
-    return (gw_text){text, text + strlen(text)};
-}
-
 Test(values, the_quick_reader_rounds_as_the_c_library_does) {
     gw_random random = gw_random_seed(1);
     size_t read = 0;
@@ -43,11 +39,12 @@ Test(values, dates_are_unix_seconds) {
                  {"1969-12-31T23:59:59.500000000Z", -0.5}};
     double value;
     for (size_t i = 0; i < GW_COUNT(dates); i++)
-        cr_assert(gw_text_to_number(text_of(dates[i].text), false, &value) &&
+        cr_assert(gw_text_to_number(gw_text_of(dates[i].text), (gw_notation){0}, &value) &&
                       value == dates[i].seconds,
                   "%s", dates[i].text);
     const char *const refused[] = {
         "01/02/2024", "24-03-01", "2023-02-29", "2024-03-01T00:00:00.123456789", "0x10", "1,234"};
     for (size_t i = 0; i < GW_COUNT(refused); i++)
-        cr_assert(!gw_text_to_number(text_of(refused[i]), false, &value), "%s", refused[i]);
+        cr_assert(!gw_text_to_number(gw_text_of(refused[i]), (gw_notation){0}, &value), "%s",
+                  refused[i]);
 }
