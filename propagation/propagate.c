@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "loader/ledger.h"
 #include "propagation/layer.h"
 #include "propagation/outputs.h"
 
@@ -186,6 +187,18 @@ static gw_status run_layer(propagation *job, size_t number, gw_error *err) {
     return layer->save_as && options->nodes ? save_selection(job, layer->save_as, err) : GW_OK;
 }
 
+/* The store's loaders give up what they have read ahead, and keep their positions. */
+static gw_status evict_loaders(const gw_allowance *space, gw_error *err) {
+    if (!space->store->ledger)
+        return GW_OK;
+    gw_ledger *ledger;
+    GW_TRY(gw_ledger_of(space->store, &ledger, err));
+    pthread_mutex_lock(&ledger->lock);
+    gw_ledger_make_room(ledger, space->task->memory);
+    pthread_mutex_unlock(&ledger->lock);
+    return GW_OK;
+}
+
 static gw_status run(gw_task *task, void *argument, gw_error *err) {
     propagation *job = argument;
     gw_allowance *space = &job->outputs->space;
@@ -200,6 +213,7 @@ static gw_status run(gw_task *task, void *argument, gw_error *err) {
     gw_array shape = gw_tensor_rows(found.item);
     GW_TRY(check_layers(job, gw_array_row_bytes(&shape) / gw_dtype_size(shape.dtype), err));
     GW_TRY(check_names(job, err));
+    GW_TRY(evict_loaders(space, err));
     GW_TRY(prepare(job, err));
     for (size_t l = 0; l < job->options.num_layers; l++)
         GW_TRY(run_layer(job, l, err));

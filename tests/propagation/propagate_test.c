@@ -149,18 +149,26 @@ Test(propagate, neighborhoods_hold_all_that_a_layer_needs) {
     gw_store_close(store);
 }
 
-Test(propagate, stays_within_the_budget) {
+Test(propagate, shares_the_budget_with_a_loader) {
     graph g = random_graph(300000, 1000000, 64, 4);
     gw_store_close(store_of(&g));
     gw_store *store = open_store("g.gw", (gw_store_options){24 * GW_MIB});
     gw_propagate_options options = {.layers = (gw_layer[]){{0}, {.save_as = "h"}}, .num_layers = 2};
     gw_outputs *outputs;
+    gw_loader_options sampling = loading((int64_t[]){5, 5}, 2, 64);
+    sampling.max_batches = 300;
+    gw_loader *loader = make_loader(store, sampling);
     peak_memory_growth();
+    gw_batch_release(next_batch(loader));
     OK(gw_propagate(store, &options, NULL, &outputs, &err));
     OK(gw_outputs_export(outputs, "p.csv", &(gw_predictions_options){.brief = true}, NULL, &err));
     size_t growth = peak_memory_growth();
     cr_assert(growth > 12 * GW_MIB && growth < 26 * GW_MIB, "%zu", growth);
     gw_outputs_free(outputs);
+    gw_batch *second = next_batch(loader);
+    cr_assert_eq(second->number, 1);
+    gw_batch_release(second);
+    gw_loader_free(loader);
     gw_store_close(store);
 }
 
