@@ -32,7 +32,7 @@ gw_status gw_check_finite(const float *rows, uint64_t first, size_t count, size_
 
 typedef struct mapping mapping;
 struct mapping {
-    const gw_topology *graph;
+    const gw_strips *graph;
     const gw_rows *input; /* optional, like the output */
     gw_rows *output;
     gw_status (*make)(const mapping *map, size_t strip, int thread, const float *input, float *out,
@@ -43,11 +43,11 @@ struct mapping {
     gw_per_thread widened, made;
 };
 
-static size_t rows_of(const gw_topology *graph, size_t strip) {
+static size_t rows_of(const gw_strips *graph, size_t strip) {
     return gw_strip_first(graph, strip + 1) - gw_strip_first(graph, strip);
 }
 
-static size_t choose_window_rows(const gw_topology *graph, const gw_rows *rows, size_t most_bytes) {
+static size_t choose_window_rows(const gw_strips *graph, const gw_rows *rows, size_t most_bytes) {
     const gw_allowance *space = graph->space;
     size_t memory = gw_min(gw_minus(space->room, space->reserve) / WINDOWS_SHARE,
                            GW_READER_SLOTS * (most_bytes + GW_PAGE));
@@ -126,7 +126,7 @@ static gw_status check_strip(const mapping *map, size_t strip, int thread, const
                            map->input->width, (uint64_t *)map->context, err);
 }
 
-gw_status gw_check_table(const gw_topology *graph, const gw_rows *rows, uint64_t *invalid,
+gw_status gw_check_table(const gw_strips *graph, const gw_rows *rows, uint64_t *invalid,
                          gw_error *err) {
     GW_SCOPED(mapping) map = {graph, rows, .make = check_strip, .context = invalid};
     GW_TRY(mapping_prepare(&map, err));
@@ -147,7 +147,7 @@ static gw_status make_messages(const mapping *map, size_t strip, int thread, con
 }
 
 static gw_status write_messages(const gw_layer_job *job, gw_rows *messages, gw_error *err) {
-    const gw_topology *graph = job->graph;
+    const gw_strips *graph = job->graph;
     GW_TRY(gw_rows_create(messages, graph->space, GW_F32, graph->nodes,
                           gw_layer_message_width(job->layer, job->input->width), err));
     GW_SCOPED(mapping) map = {graph, job->input, messages, make_messages, job->layer};
@@ -242,7 +242,7 @@ static gw_status make_outputs(const mapping *map, size_t strip, int thread, cons
 }
 
 static gw_status sum_in_blocks(summing *sum, mapping *map, gw_error *err) {
-    const gw_topology *graph = map->graph;
+    const gw_strips *graph = map->graph;
     const gw_allowance *space = graph->space;
     gw_scan scan = {0, graph->nodes, choose_window_rows(graph, sum->messages, MAX_MESSAGE_WINDOW),
                     add_window, sum};
@@ -266,7 +266,7 @@ static gw_status sum_in_blocks(summing *sum, mapping *map, gw_error *err) {
 }
 
 gw_status gw_layer_aggregate(const gw_layer_job *job, gw_error *err) {
-    const gw_topology *graph = job->graph;
+    const gw_strips *graph = job->graph;
     const gw_layer *layer = job->layer;
     gw_task *task = graph->space->task;
     bool transforms = layer->message || !gw_rows_are_floats(job->input);
@@ -294,8 +294,7 @@ gw_status gw_layer_aggregate(const gw_layer_job *job, gw_error *err) {
     return map_strips(&map, 0, graph->strips, err);
 }
 
-size_t gw_layer_aggregate_minimum(const gw_topology *graph, const gw_rows *features,
-                                  size_t widest) {
+size_t gw_layer_aggregate_minimum(const gw_strips *graph, const gw_rows *features, size_t widest) {
     const gw_task *task = graph->space->task;
     size_t rows = graph->strip_rows;
     size_t row_bytes = gw_max(widest * sizeof(float), features->column.stride);

@@ -5,13 +5,13 @@
 
 #define MAX_PIECE_BYTES (64 * GW_MIB)
 
-static bool has_members(const gw_rank_set *set, const gw_topology *graph, size_t strip) {
+static bool has_members(const gw_rank_set *set, const gw_strips *graph, size_t strip) {
     return gw_rank_set_rank(set, gw_strip_first(graph, strip + 1)) >
            gw_rank_set_rank(set, gw_strip_first(graph, strip));
 }
 
 typedef struct {
-    const gw_topology *graph;
+    const gw_strips *graph;
     gw_rank_set inner; /* the nodes whose in-edges count */
     gw_rank_set *reached;
     gw_per_thread strips;
@@ -41,7 +41,7 @@ static gw_status reach_sources(void *context, size_t number, int thread, gw_erro
 }
 
 /* Appends a strip's members to part. *edges counts those that it has so far. */
-static gw_status copy_strip(const search *state, size_t number, gw_topology *part, uint64_t *edges,
+static gw_status copy_strip(const search *state, size_t number, gw_strips *part, uint64_t *edges,
                             gw_error *err) {
     const float *weights = state->graph->weights.data;
     gw_strip strip;
@@ -64,10 +64,10 @@ static gw_status copy_strip(const search *state, size_t number, gw_topology *par
     return gw_rows_put(&part->neighbors, *edges - count, count, kept, err);
 }
 
-static gw_status copy_graph(const search *state, gw_topology *part, gw_error *err) {
-    const gw_topology *whole = state->graph;
+static gw_status copy_graph(const search *state, gw_strips *part, gw_error *err) {
+    const gw_strips *whole = state->graph;
     gw_allowance *space = whole->space;
-    *part = (gw_topology){space, .nodes = state->reached->count, .strip_rows = whole->strip_rows};
+    *part = (gw_strips){space, .nodes = state->reached->count, .strip_rows = whole->strip_rows};
     if (whole->weights.data) {
         GW_TRY(gw_allowance_take(space, part->nodes * sizeof(float), err));
         GW_TRY(gw_buffer_reserve(&part->weights, part->nodes, sizeof(float), err));
@@ -81,15 +81,15 @@ static gw_status copy_graph(const search *state, gw_topology *part, gw_error *er
         if (has_members(state->reached, whole, strip))
             GW_TRY(copy_strip(state, strip, part, &edges, err));
     }
-    return gw_topology_survey(part, err);
+    return gw_strips_survey(part, err);
 }
 
 static void copy_set(gw_rank_set *to, const gw_rank_set *from) {
     memcpy(to->words.data, from->words.data, gw_rank_set_bytes(from->limit));
 }
 
-gw_status gw_closure_find(gw_closure *closure, const gw_topology *whole, const uint32_t *slots,
-                          size_t count, size_t hops, gw_topology *part, gw_error *err) {
+gw_status gw_closure_find(gw_closure *closure, const gw_strips *whole, const uint32_t *slots,
+                          size_t count, size_t hops, gw_strips *part, gw_error *err) {
     gw_task *task = whole->space->task;
     gw_rank_set *reached = &closure->members;
     GW_SCOPED(search) state = {whole, .reached = reached};

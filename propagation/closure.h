@@ -2,7 +2,7 @@
  * outermost nodes have no in-edges, which spoils no row that is needed. */
 #pragma once
 
-#include "propagation/topology.h"
+#include "propagation/strips.h"
 
 /* Starts as {0}. */
 typedef struct {
@@ -15,8 +15,8 @@ static inline size_t gw_closure_bytes(uint64_t nodes) {
 }
 
 /* Fills in part, unless the nodes within so many hops are most of the graph. */
-gw_status gw_closure_find(gw_closure *closure, const gw_topology *whole, const uint32_t *slots,
-                          size_t count, size_t hops, gw_topology *part, gw_error *err);
+gw_status gw_closure_find(gw_closure *closure, const gw_strips *whole, const uint32_t *slots,
+                          size_t count, size_t hops, gw_strips *part, gw_error *err);
 void gw_closure_free(gw_closure *closure);
 
 static inline bool gw_closure_is_part(const gw_closure *closure) {

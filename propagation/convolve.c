@@ -29,12 +29,12 @@ static void convolution_free(convolution *run) {
     run->job->graph->space->room += run->taken;
 }
 
-static size_t size_of(const gw_topology *graph, size_t first, size_t end) {
+static size_t size_of(const gw_strips *graph, size_t first, size_t end) {
     return gw_edges_between(graph, first, end) + (end - first) * graph->strip_rows;
 }
 
 static size_t end_of_neighborhood(const convolution *run, size_t first) {
-    const gw_topology *graph = run->job->graph;
+    const gw_strips *graph = run->job->graph;
     size_t end = first + 1;
     while (end < graph->strips && size_of(graph, first, end + 1) <= run->limit)
         end++;
@@ -42,7 +42,7 @@ static size_t end_of_neighborhood(const convolution *run, size_t first) {
 }
 
 static gw_status plan(convolution *run, gw_error *err) {
-    const gw_topology *graph = run->job->graph;
+    const gw_strips *graph = run->job->graph;
     const gw_rows *input = run->job->input;
     gw_allowance *space = graph->space;
     size_t row_bytes = gw_rows_gather_bytes(input), edge_bytes = 5 * sizeof(uint64_t);
@@ -81,7 +81,7 @@ static gw_status want_strip(convolution *run, size_t number, gw_error *err) {
 
 /* Fetches the rows for the strips from first on, and says how far it came. */
 static gw_status fetch(convolution *run, size_t first, size_t *end, gw_error *err) {
-    const gw_topology *graph = run->job->graph;
+    const gw_strips *graph = run->job->graph;
     GW_TRY(gw_rank_set_create(&run->wanted, graph->nodes, err));
     for (*end = first; *end < graph->strips;) {
         size_t next = end_of_neighborhood(run, *end);
@@ -99,7 +99,7 @@ static gw_status fetch(convolution *run, size_t first, size_t *end, gw_error *er
 /* Numbers the targets in order, and then the other sources in order. Leaves their slots. */
 static gw_status number_nodes(convolution *run, size_t first, size_t end, gw_neighborhood *nodes,
                               gw_error *err) {
-    const gw_topology *graph = run->job->graph;
+    const gw_strips *graph = run->job->graph;
     uint64_t base = gw_strip_first(graph, first), targets = gw_strip_first(graph, end) - base;
     uint64_t *keys = run->keys.data, edges = gw_edges_between(graph, first, end), outside = 0;
     int64_t *sources = run->edge_index.data, *destinations = sources + edges;

@@ -1,10 +1,10 @@
 /* One layer over the whole graph, from one table to the next. */
 #pragma once
 
-#include "propagation/topology.h"
+#include "propagation/strips.h"
 
 typedef struct {
-    const gw_topology *graph;
+    const gw_strips *graph;
     gw_aggregation aggregation;
     const gw_layer *layer;
     const char *stage;
@@ -25,7 +25,7 @@ static inline size_t gw_layer_width(const gw_layer *layer, size_t input_width) {
 
 static inline gw_status gw_layer_start_output(const gw_layer_job *job, size_t width,
                                               gw_error *err) {
-    const gw_topology *graph = job->graph;
+    const gw_strips *graph = job->graph;
     if (job->by_index) {
         gw_rows_create_by_index(job->output, graph->space, job->by_index, graph->nodes, width);
         return GW_OK;
@@ -41,12 +41,12 @@ gw_status gw_check_finite(const float *rows, uint64_t first, size_t count, size_
                           uint64_t *invalid, gw_error *err);
 
 /* The same for a whole table. */
-gw_status gw_check_table(const gw_topology *graph, const gw_rows *rows, uint64_t *invalid,
+gw_status gw_check_table(const gw_strips *graph, const gw_rows *rows, uint64_t *invalid,
                          gw_error *err);
 
 /* Message, aggregate and update; and the least memory for that, if no row is wider than widest. */
 gw_status gw_layer_aggregate(const gw_layer_job *job, gw_error *err);
-size_t gw_layer_aggregate_minimum(const gw_topology *graph, const gw_rows *features, size_t widest);
+size_t gw_layer_aggregate_minimum(const gw_strips *graph, const gw_rows *features, size_t widest);
 
 /* The same for a layer that convolves. */
 gw_status gw_layer_convolve(const gw_layer_job *job, gw_error *err);

@@ -18,7 +18,7 @@ typedef struct {
     const gw_named_array *features;
     size_t widest;
     gw_change change;
-    gw_topology whole, part;
+    gw_strips whole, part;
     gw_arena stages;
 } propagation;
 
@@ -66,7 +66,7 @@ static void borrow_features(const propagation *job, gw_rows *rows) {
 }
 
 /* Under a tight budget, fewer threads leave more for the blocks. */
-static gw_status set_reserve(propagation *job, const gw_topology *graph, size_t other_bytes,
+static gw_status set_reserve(propagation *job, const gw_strips *graph, size_t other_bytes,
                              gw_error *err) {
     gw_allowance *space = &job->outputs->space;
     GW_SCOPED(gw_rows) features = {0};
@@ -106,16 +106,16 @@ static gw_status prepare(propagation *job, gw_error *err) {
     size_t fitting = STRIP_BYTES / sizeof(float) / job->widest;
     size_t strip_rows =
         1UL << (gw_bit_width(gw_clamp(fitting, MIN_STRIP_ROWS, GW_MAX_STRIP_ROWS)) - 1);
-    GW_TRY(gw_topology_open(&job->whole, space, strip_rows, err));
+    GW_TRY(gw_strips_open(&job->whole, space, strip_rows, err));
     size_t selection = options->nodes
                            ? gw_closure_bytes(job->whole.nodes) +
                                  options->num_nodes * (sizeof(int64_t) + sizeof(uint32_t))
                            : 0;
     GW_TRY(set_reserve(job, &job->whole,
-                       selection + gw_topology_weights_bytes(&job->whole, options->aggregation),
+                       selection + gw_strips_weights_bytes(&job->whole, options->aggregation),
                        err));
     GW_TRY(gw_allowance_take(space, selection, err));
-    GW_TRY(gw_topology_weigh(&job->whole, options->aggregation, err));
+    GW_TRY(gw_strips_weigh(&job->whole, options->aggregation, err));
     outputs->count = job->whole.nodes;
     if (options->nodes)
         GW_TRY(select_nodes(job, err));
@@ -232,8 +232,8 @@ gw_status gw_propagate(gw_store *store, const gw_propagate_options *options,
     propagation job = {*options, outputs};
     job.options.features = options->features ?: "x";
     gw_status status = gw_allowance_run(store, resources, run, &job, err);
-    gw_topology_free(&job.whole);
-    gw_topology_free(&job.part);
+    gw_strips_free(&job.whole);
+    gw_strips_free(&job.part);
     gw_arena_free(&job.stages);
     if (status != GW_OK || options->rows) {
         gw_outputs_free(outputs);

@@ -2,13 +2,13 @@
  * messages can be added as it comes by. A node's sources stay in ascending order. */
 #pragma once
 
-#include "propagation/topology.h"
+#include "propagation/strips.h"
 
 /* An edge is 32 bits: its destination within the strip, and its source within the window. */
 enum { GW_MAX_WINDOW_BITS = 22 };
 
 typedef struct {
-    const gw_topology *graph;
+    const gw_strips *graph;
     gw_aggregation aggregation;
     size_t width; /* of a message */
     unsigned window_bits;

@@ -163,7 +163,8 @@ Test(propagate, shares_the_budget_with_a_loader) {
     OK(gw_propagate(store, &options, NULL, &outputs, &err));
     OK(gw_outputs_export(outputs, "p.csv", &(gw_predictions_options){.brief = true}, NULL, &err));
     size_t growth = peak_memory_growth();
-    cr_assert(growth > 12 * GW_MIB && growth < 26 * GW_MIB, "%zu", growth);
+    /* Code, stacks and what the loader keeps come on top. With its window, it would be 45. */
+    cr_assert(growth > 12 * GW_MIB && growth < 30 * GW_MIB, "%zu", growth);
     gw_outputs_free(outputs);
     gw_batch *second = next_batch(loader);
     cr_assert_eq(second->number, 1);

@@ -12,31 +12,29 @@ typedef struct {
     gw_buffer starts;          /* uint64 [strips + 1]: the edges before each strip */
     size_t most_edges;         /* in one strip */
     gw_buffer weights;         /* float [nodes], if the aggregation has one for each node */
-} gw_topology;
+} gw_strips;
 
 /* The store's graph. */
-gw_status gw_topology_open(gw_topology *graph, gw_allowance *space, size_t strip_rows,
-                           gw_error *err);
+gw_status gw_strips_open(gw_strips *graph, gw_allowance *space, size_t strip_rows, gw_error *err);
 
 /* Fills in the rest from space, offsets, neighbors and strip_rows. */
-gw_status gw_topology_survey(gw_topology *graph, gw_error *err);
+gw_status gw_strips_survey(gw_strips *graph, gw_error *err);
 
 /* Fills in weights: 1 / sqrt(d), or for GW_AGGREGATE_CUSTOM the degree without self-loops. */
-gw_status gw_topology_weigh(gw_topology *graph, gw_aggregation aggregation, gw_error *err);
+gw_status gw_strips_weigh(gw_strips *graph, gw_aggregation aggregation, gw_error *err);
 
-static inline size_t gw_topology_weights_bytes(const gw_topology *graph,
-                                               gw_aggregation aggregation) {
+static inline size_t gw_strips_weights_bytes(const gw_strips *graph, gw_aggregation aggregation) {
     bool weighted = aggregation != GW_AGGREGATE_MEAN && aggregation != GW_AGGREGATE_SUM;
     return weighted ? graph->nodes * sizeof(float) : 0;
 }
 
-void gw_topology_free(gw_topology *graph);
+void gw_strips_free(gw_strips *graph);
 
-static inline uint64_t gw_strip_first(const gw_topology *graph, size_t strip) {
+static inline uint64_t gw_strip_first(const gw_strips *graph, size_t strip) {
     return gw_min(strip * graph->strip_rows, graph->nodes);
 }
 
-static inline uint64_t gw_edges_between(const gw_topology *graph, size_t first_strip, size_t end) {
+static inline uint64_t gw_edges_between(const gw_strips *graph, size_t first_strip, size_t end) {
     const uint64_t *starts = graph->starts.data;
     return starts[end] - starts[first_strip];
 }
@@ -48,12 +46,12 @@ typedef struct {
     const uint32_t *neighbors;
 } gw_strip;
 
-static inline size_t gw_strip_bytes(const gw_topology *graph) {
+static inline size_t gw_strip_bytes(const gw_strips *graph) {
     return (graph->strip_rows + 1) * sizeof(uint64_t) + graph->most_edges * sizeof(uint32_t);
 }
 
 /* Reads into gw_strip_bytes of memory. Thread-safe. */
-gw_status gw_strip_read(const gw_topology *graph, size_t number, void *memory, gw_strip *strip,
+gw_status gw_strip_read(const gw_strips *graph, size_t number, void *memory, gw_strip *strip,
                         gw_error *err);
 
 /* Lists the set's members from *next on until there are most, and moves *next past them. */

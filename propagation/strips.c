@@ -1,15 +1,15 @@
-#include "propagation/topology.h"
+#include "propagation/strips.h"
 
 #include <math.h>
 
 #include "base/vectors.h"
 
-static gw_status fail_damaged(const gw_topology *graph, uint64_t slot, gw_error *err) {
+static gw_status fail_damaged(const gw_strips *graph, uint64_t slot, gw_error *err) {
     return gw_fail(err, GW_EFORMAT, "%s: is damaged: the edges near slot %" PRIu64 " make no sense",
                    graph->space->store->info.path, slot);
 }
 
-static gw_status read_offsets(const gw_topology *graph, size_t number, uint64_t *offsets,
+static gw_status read_offsets(const gw_strips *graph, size_t number, uint64_t *offsets,
                               gw_strip *strip, gw_error *err) {
     uint64_t first = gw_strip_first(graph, number);
     *strip = (gw_strip){first, gw_strip_first(graph, number + 1) - first, offsets};
@@ -20,7 +20,7 @@ static gw_status read_offsets(const gw_topology *graph, size_t number, uint64_t 
     return valid ? GW_OK : fail_damaged(graph, first, err);
 }
 
-gw_status gw_strip_read(const gw_topology *graph, size_t number, void *memory, gw_strip *strip,
+gw_status gw_strip_read(const gw_strips *graph, size_t number, void *memory, gw_strip *strip,
                         gw_error *err) {
     uint64_t *offsets = memory;
     uint32_t *neighbors = (uint32_t *)(offsets + graph->strip_rows + 1);
@@ -34,7 +34,7 @@ gw_status gw_strip_read(const gw_topology *graph, size_t number, void *memory, g
                                                        : fail_damaged(graph, strip->first, err);
 }
 
-gw_status gw_topology_survey(gw_topology *graph, gw_error *err) {
+gw_status gw_strips_survey(gw_strips *graph, gw_error *err) {
     graph->nodes = graph->offsets.count - 1;
     graph->strips = gw_ceil_div(graph->nodes, graph->strip_rows);
     GW_TRY(gw_buffer_zeros(&graph->starts, graph->strips + 1, sizeof(uint64_t), err));
@@ -54,18 +54,17 @@ gw_status gw_topology_survey(gw_topology *graph, gw_error *err) {
     return GW_OK;
 }
 
-gw_status gw_topology_open(gw_topology *graph, gw_allowance *space, size_t strip_rows,
-                           gw_error *err) {
+gw_status gw_strips_open(gw_strips *graph, gw_allowance *space, size_t strip_rows, gw_error *err) {
     const gw_csr *csr = &space->store->manifest.edge_types->csr;
     graph->space = space;
     graph->strip_rows = strip_rows;
     gw_rows_borrow(&graph->offsets, space, gw_column_of(&csr->offsets), csr->offsets.array);
     gw_rows_borrow(&graph->neighbors, space, gw_column_of(&csr->neighbors), csr->neighbors.array);
-    return gw_topology_survey(graph, err);
+    return gw_strips_survey(graph, err);
 }
 
 typedef struct {
-    const gw_topology *graph;
+    const gw_strips *graph;
     gw_aggregation aggregation;
     bool by_index; /* and not by slot */
     float *weights;
@@ -81,7 +80,7 @@ static float weight_of(gw_aggregation aggregation, uint64_t degree) {
 
 static gw_status weigh_strip(void *context, size_t number, int thread, gw_error *err) {
     const weighing *job = context;
-    const gw_topology *graph = job->graph;
+    const gw_strips *graph = job->graph;
     void *memory = gw_per_thread_at(&job->memory, thread);
     bool drops_loops = job->aggregation != GW_AGGREGATE_SYMMETRIC;
     gw_strip strip;
@@ -109,8 +108,8 @@ static gw_status weigh(weighing job, gw_error *err) {
     return status;
 }
 
-gw_status gw_topology_weigh(gw_topology *graph, gw_aggregation aggregation, gw_error *err) {
-    size_t bytes = gw_topology_weights_bytes(graph, aggregation);
+gw_status gw_strips_weigh(gw_strips *graph, gw_aggregation aggregation, gw_error *err) {
+    size_t bytes = gw_strips_weights_bytes(graph, aggregation);
     if (bytes == 0)
         return GW_OK;
     GW_TRY(gw_allowance_take(graph->space, bytes, err));
@@ -118,7 +117,7 @@ gw_status gw_topology_weigh(gw_topology *graph, gw_aggregation aggregation, gw_e
     return weigh((weighing){graph, aggregation, .weights = graph->weights.data}, err);
 }
 
-void gw_topology_free(gw_topology *graph) {
+void gw_strips_free(gw_strips *graph) {
     if (graph->weights.data)
         graph->space->room += graph->nodes * sizeof(float);
     gw_rows_free(&graph->offsets);
@@ -135,8 +134,8 @@ typedef struct {
 static gw_status count_degrees(gw_task *task, void *argument, gw_error *err) {
     const degree_request *request = argument;
     gw_allowance space = gw_allowance_start(request->store, task);
-    GW_SCOPED(gw_topology) graph = {0};
-    GW_TRY(gw_topology_open(&graph, &space, GW_MAX_STRIP_ROWS, err));
+    GW_SCOPED(gw_strips) graph = {0};
+    GW_TRY(gw_strips_open(&graph, &space, GW_MAX_STRIP_ROWS, err));
     return weigh((weighing){&graph, GW_AGGREGATE_CUSTOM, true, request->degrees}, err);
 }
 
