@@ -127,7 +127,7 @@ static gw_status fill_nodes(const gw_assembler *assembler, const gw_sample *samp
     const gw_sampled_nodes *sampled = &subgraph->nodes[type];
     gw_batch_nodes *nodes = &batch->node_types[type];
     const uint32_t *slots = sampled->slots.data;
-    uint32_t *indices = indices_of(nodes);
+    const uint32_t *indices = recipe->node_types[type].has_indices && !sampled->numbered ? indices_of(nodes) : slots;
     size_t count = sampled->count;
     memset(nodes->offsets, 0, sizeof nodes->offsets);
     for (int hop = 0; hop <= subgraph->hops; hop++)
@@ -137,9 +137,8 @@ static gw_status fill_nodes(const gw_assembler *assembler, const gw_sample *samp
     targets to = targets_of(recipe, batch, type);
     if (gw_hot_set_rows(assembler->hot, type))
         gw_hot_rows_copy_hits(assembler->hot->types[type], slots, count, to.arrays);
-    gw_gather_resident(table, slots, count, to.arrays);
-    if (!recipe->node_types[type].has_indices)
-        memcpy(indices, slots, count * sizeof *slots);
+    if (!sampled->numbered)
+        gw_gather_resident(table, slots, count, to.arrays);
     uint32_t most = gw_largest(indices, count);
     if (most >= table->rows)
         return gw_fail(err, GW_EFORMAT, "%s: is damaged: it names node %u of %" PRIu64,

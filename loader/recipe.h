@@ -94,6 +94,9 @@ gw_status gw_recipe_add_tensors(gw_recipe *recipe, const gw_loader_options *opti
 gw_status gw_recipe_add_hops(gw_recipe *recipe, const gw_sample_options *options, gw_error *err);
 gw_status gw_recipe_add_walks(gw_recipe *recipe, const gw_loader_options *options, gw_error *err);
 
+/* Speeds up an epoch of so many walks, if that is worth what it takes to build. */
+gw_status gw_recipe_add_leaps(gw_recipe *recipe, size_t walks, gw_error *err);
+
 /* The type that holds the reverses of this one's edges, as gw_link_options has it; or -1. */
 int gw_opposite_type(const gw_manifest *manifest, size_t type);
 

@@ -1,7 +1,8 @@
 /* The part of a recipe that says which edges the samplers read: the store's, or derived ones. */
 #include <math.h>
 
-#include "loader/shelf.h"
+#include "loader/ledger.h"
+#include "sampler/leaps.h"
 
 enum { MAX_WALK_LENGTH = 1 << 20 };
 
@@ -187,7 +188,7 @@ static gw_status add_leg(gw_recipe *recipe, size_t type, const char *weights, gw
     const gw_edge_type *edges = &recipe->store->manifest.edge_types[type];
     const gw_walk_scheme *walks = &recipe->scheme.walks;
     const gw_named_array *tensor = weights ? gw_named_find(edges->tensors, weights) : NULL;
-    *leg = (gw_leg){edges->source, edges->destination};
+    *leg = (gw_leg){type, edges->source, edges->destination};
     gw_derivation from = derivation_of(recipe, type);
     const gw_derived *transposed = NULL;
     /* An edge and its reverse may differ in weight, so only unweighted ones stand for each other.
@@ -256,4 +257,24 @@ gw_status gw_recipe_add_walks(gw_recipe *recipe, const gw_loader_options *option
         if (legs[l].from != legs[l].to)
             return gw_fail(err, GW_EINVAL, "a walk through several node types cannot stay put");
     return GW_OK;
+}
+
+gw_status gw_recipe_add_leaps(gw_recipe *recipe, size_t walks, gw_error *err) {
+    gw_walk_scheme *scheme = &recipe->scheme.walks;
+    const gw_leg *leg = scheme->legs;
+    const gw_store_info *info = &recipe->store->info;
+    uint64_t edges = gw_csr_edges(leg->drawn.csr);
+    if (scheme->num_legs > 1 || leg->from != leg->to || leg->drawn.weighted || scheme->p != 1 ||
+        scheme->q != 1 || !gw_leaps_fit(leg->drawn.csr) ||
+        info->topology_bytes + edges * sizeof(uint64_t) > info->memory / 3)
+        return GW_OK;
+    gw_ledger *ledger;
+    GW_TRY(gw_ledger_of(recipe->store, &ledger, err));
+    /* Building them takes about as long as a step for every second edge. */
+    if ((ledger->walked += (double)walks * (double)scheme->length) < (double)edges / 4)
+        return GW_OK;
+    gw_derivation from = {recipe->store, leg->type, leg->drawn.csr, leg->drawn.num_sources};
+    const gw_derived *leaps;
+    GW_TRY(gw_shelf_get(recipe->store, gw_derive_leaps, &from, (gw_shelf_mark){0}, &leaps, err));
+    return use_file(recipe, &leaps->more[0], GW_FOR_SEEDS, &scheme->leaps, err);
 }

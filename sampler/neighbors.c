@@ -3,7 +3,7 @@
 #include "sampler/samplers.h"
 #include "sampler/search.h"
 
-enum { TREES }; /* work */
+enum { TREES, REGIONS }; /* work */
 
 static const gw_relation *relation_of(const gw_group *group) {
     return &group->scheme->relations[group->type];
@@ -163,6 +163,24 @@ static gw_status list_trees(gw_sample *sample, size_t destination, drawn hop, gw
     return GW_OK;
 }
 
+/* Lists the most nodes of the type that each tree can have after this hop. */
+static gw_status measure_trees(const gw_group *group, gw_sample *sample, size_t type, size_t count,
+                               gw_error *err) {
+    const gw_subgraph *subgraph = &sample->subgraph;
+    GW_TRY(gw_buffer_reserve(&sample->work[REGIONS], count + 1, sizeof(uint32_t), err));
+    uint32_t *sizes = (uint32_t *)memset(sample->work[REGIONS].data, 0, (count + 1) * sizeof *sizes) + 1;
+    for (size_t i = 0; i < subgraph->nodes[type].count; i++)
+        sizes[((const uint32_t *)subgraph->nodes[type].trees.data)[i]]++;
+    for (size_t t = 0; t < subgraph->num_edge_types; t++) {
+        const gw_relation *relation = &group->scheme->relations[t];
+        const uint32_t *trees = subgraph->nodes[relation->destination].trees.data;
+        drawn hop = drawn_in_hop(group, subgraph, t);
+        for (size_t i = 0; i < hop.rows && relation->source == type; i++)
+            sizes[trees[hop.first_node + i]] += hop.row_ends[i + 1] - hop.row_ends[i];
+    }
+    return GW_OK;
+}
+
 static gw_status take_in(const gw_group *group, gw_sample *sample, size_t type, gw_node_map *map,
                          gw_error *err) {
     const gw_scheme *scheme = group->scheme;
@@ -172,8 +190,13 @@ static gw_status take_in(const gw_group *group, gw_sample *sample, size_t type, 
         edges += scheme->relations[t].source == type ? drawn_in_hop(group, subgraph, t).count : 0;
     if (edges == 0)
         return GW_OK;
+    size_t trees = 0;
+    for (size_t t = 0; t < subgraph->num_node_types; t++)
+        trees += subgraph->nodes[t].ends[0];
+    if (scheme->disjoint)
+        GW_TRY(measure_trees(group, sample, type, trees, err));
     GW_TRY(gw_node_map_open(map, &subgraph->nodes[type], scheme->nodes[type].rows, edges,
-                            scheme->disjoint, err));
+                            scheme->disjoint ? sample->work[REGIONS].data : NULL, trees, err));
     gw_status status = GW_OK;
     for (size_t t = 0; t < subgraph->num_edge_types && status == GW_OK; t++) {
         const gw_relation *relation = &scheme->relations[t];

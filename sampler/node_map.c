@@ -15,6 +15,7 @@ typedef struct {
     uint32_t base;
     unsigned bits;
     uint32_t *slots, *trees;
+    const uint32_t *regions; /* where each tree's begins */
 } view;
 
 static unsigned hash_bits(size_t distinct) {
@@ -36,9 +37,10 @@ GW_SPECIALISED uint32_t *home_of(view map, mode kind, const uint32_t *slots, con
     if (kind == DENSE)
         return (uint32_t *)map.entries + slots[i];
     uint64_t hash = slots[i] * GW_GOLDEN;
-    if (kind == HASHED_BY_TREE)
-        hash += trees[i] * 0xd1342543de82ef95ULL;
-    return &((hash_entry *)map.entries)[hash >> (64 - map.bits)].value;
+    if (kind == HASHED)
+        return &((hash_entry *)map.entries)[hash >> (64 - map.bits)].value;
+    const uint32_t *region = map.regions + trees[i];
+    return &((hash_entry *)map.entries)[region[0] + ((hash >> 32) * (region[1] - region[0]) >> 32)].value;
 }
 
 /* The value for node i, which is below base if the node is new. */
@@ -85,11 +87,12 @@ GW_SPECIALISED size_t relabel(view map, mode kind, size_t count, uint32_t *sourc
 static view view_of(const gw_node_map *map) {
     return (view){map->dense ? map->array.data : map->table.data,
                   map->dense ? map->array_base : map->table_base, map->bits, map->nodes->slots.data,
-                  map->nodes->trees.data};
+                  map->nodes->trees.data, map->regions};
 }
 
 gw_status gw_node_map_open(gw_node_map *map, gw_sampled_nodes *nodes, uint64_t num_slots,
-                           size_t edges, bool disjoint, gw_error *err) {
+                           size_t edges, uint32_t *regions, size_t trees, gw_error *err) {
+    bool disjoint = regions;
     size_t most = nodes->count + (disjoint ? edges : gw_min(edges, num_slots));
     GW_TRY(gw_subgraph_check_size(most, err));
     GW_TRY(gw_buffer_grow(&nodes->slots, most + 1, sizeof(uint32_t), err));
@@ -97,9 +100,11 @@ gw_status gw_node_map_open(gw_node_map *map, gw_sampled_nodes *nodes, uint64_t n
         GW_TRY(gw_buffer_grow(&nodes->trees, most + 1, sizeof(uint32_t), err));
     size_t array_bytes = num_slots * sizeof(uint32_t);
     map->nodes = nodes;
-    map->disjoint = disjoint;
+    map->regions = regions;
     map->dense = !disjoint && (array_bytes <= map->array.bytes || prefers_dense(num_slots, most));
     map->bits = hash_bits(most);
+    for (uint64_t tree = 1, reached = 0; disjoint && tree <= trees; tree++)
+        regions[tree] = (uint32_t)((reached += regions[tree]) * ((1ULL << map->bits) - 1) / most);
     gw_buffer *entries = map->dense ? &map->array : &map->table;
     uint32_t *base = map->dense ? &map->array_base : &map->table_base;
     size_t bytes = map->dense ? array_bytes : sizeof(hash_entry) << map->bits;
@@ -122,7 +127,7 @@ void gw_node_map_relabel(gw_node_map *map, uint32_t *sources, const uint32_t *tr
     view at = view_of(map);
     size_t nodes = map->nodes->count;
     map->nodes->count = map->dense      ? relabel(at, DENSE, nodes, sources, NULL, count)
-                        : map->disjoint ? relabel(at, HASHED_BY_TREE, nodes, sources, trees, count)
+                        : map->regions ? relabel(at, HASHED_BY_TREE, nodes, sources, trees, count)
                                         : relabel(at, HASHED, nodes, sources, NULL, count);
 }
 

@@ -47,6 +47,7 @@ typedef struct {
 } gw_link_scheme;
 
 typedef struct {
+    size_t type;
     size_t from, to;    /* node types */
     gw_topology drawn;  /* out-edges */
     gw_topology sorted; /* the same in the order of neighbours, for node2vec */
@@ -55,6 +56,7 @@ typedef struct {
 typedef struct {
     size_t length, num_legs;
     const gw_leg *legs;
+    const gw_table *leaps; /* optional: leaps.h */
     double p, q;
     bool stay;
 } gw_walk_scheme;

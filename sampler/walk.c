@@ -2,6 +2,7 @@
  * overlap, and on disk a whole group shares one pass through the partitions. */
 #include "sampler/walk.h"
 
+#include "sampler/leaps.h"
 #include "sampler/search.h"
 #include "sampler/times.h"
 
@@ -22,12 +23,11 @@ GW_STAGE(set_out) {
     GW_TRY(gw_buffer_reserve(&sample->lengths, count, sizeof(uint32_t), err));
     GW_TRY(gw_buffer_reserve(&sample->trail, count * (length + 1), sizeof(uint32_t), err));
     memcpy(trail_at(sample, 0), sample->work[GW_WALK_AT].data, count * sizeof(uint32_t));
-    gw_random random = gw_random_branch(sample->random, GW_WALK_BRANCH);
     for (size_t i = 0; i < count; i++) {
         ((uint32_t *)sample->work[GW_WALK_NUMBERS].data)[i] = (uint32_t)i;
         ((uint32_t *)sample->lengths.data)[i] = (uint32_t)length;
         ((gw_random *)sample->work[GW_WALK_RANDOM].data)[i] =
-            gw_random_branch(random, ((const uint64_t *)sample->input.data)[i]);
+            gw_walk_random(sample, i);
     }
     return GW_OK;
 }
@@ -154,8 +154,14 @@ GW_STAGE(list_nodes) {
     return GW_OK;
 }
 
+GW_STAGE(leap) {
+    return gw_leap(group->scheme, sample, err);
+}
+
 gw_status gw_walk(gw_group *group, gw_error *err) {
     const gw_walk_scheme *walks = &group->scheme->walks;
+    if (gw_leaps_are_at_hand(group->scheme))
+        return gw_group_run(group, leap, err);
     GW_TRY(gw_group_run(group, set_out, err));
     for (group->step = 0; group->step < walks->length; group->step++) {
         GW_TRY(gw_group_run(group, find_ranges, err));

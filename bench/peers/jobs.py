@@ -17,7 +17,7 @@ THREADS = os.cpu_count() or 1
 # Each node has two types of in-edges, which together have the workload's fan-outs.
 TYPED_FANOUTS = {"aa": [8, 5, 3], "ab": [8, 5, 3], "ba": [7, 5, 2], "bb": [7, 5, 2]}
 LINKS = BATCH_SIZE // 4  # with one negative each, they have as many ends as a batch has seeds
-WALKS, WALK_LENGTH, NODE2VEC = 1 << 18, 40, {"p": 1.0, "q": 0.5}
+WALKS, WALK_LENGTH, NODE2VEC = 1 << 20, 40, {"p": 1.0, "q": 0.5}
 PARTS, ROOTS, ROOT_STEPS = 16, 20000, 2
 
 parser = argparse.ArgumentParser()

@@ -23,7 +23,7 @@ def walks(method: str, **options: float) -> dict[str, float]:
     with tempfile.NamedTemporaryFile(dir=jobs.args.store.parent) as file:
         write_graph(file)
         graph = graphzero.Graph(file.name)
-        starts = jobs.random.integers(0, graph.num_nodes, jobs.WALKS // 8).tolist()
+        starts = jobs.random.integers(0, graph.num_nodes, jobs.WALKS // 32).tolist()
         walk = partial(getattr(graph, method), starts, jobs.WALK_LENGTH, **options)
         return jobs.measure(walk().size for _ in count())
 

@@ -138,7 +138,7 @@ Test(sampler, the_hash_map_agrees_with_the_array_across_a_wrap) {
         for (size_t m = 0; m < 2; m++) {
             gw_node_map *map = m ? &hashed : &dense;
             OK(gw_buffer_zeros(&nodes[m].slots, nodes[m].count = 2, sizeof(uint32_t), &err));
-            OK(gw_node_map_open(map, &nodes[m], m ? GW_MAX_NODES : SLOTS, length, false, &err));
+            OK(gw_node_map_open(map, &nodes[m], m ? GW_MAX_NODES : SLOTS, length, NULL, 0, &err));
             gw_node_map_relabel(map, sources[m], NULL, length);
             gw_node_map_close(map);
         }
