@@ -127,7 +127,8 @@ static gw_status fill_nodes(const gw_assembler *assembler, const gw_sample *samp
     const gw_sampled_nodes *sampled = &subgraph->nodes[type];
     gw_batch_nodes *nodes = &batch->node_types[type];
     const uint32_t *slots = sampled->slots.data;
-    const uint32_t *indices = recipe->node_types[type].has_indices && !sampled->numbered ? indices_of(nodes) : slots;
+    const uint32_t *indices =
+        recipe->node_types[type].has_indices && !sampled->numbered ? indices_of(nodes) : slots;
     size_t count = sampled->count;
     memset(nodes->offsets, 0, sizeof nodes->offsets);
     for (int hop = 0; hop <= subgraph->hops; hop++)

@@ -103,7 +103,7 @@ int gw_opposite_type(const gw_manifest *manifest, size_t type);
 /* The in-edges of a type, for looking edges up: in the order of their times, if the edges have
  * those, and otherwise as stored. */
 gw_status gw_recipe_known_edges(gw_recipe *recipe, size_t type, const char *time, bool held_out,
-                                gw_topology *known, gw_error *err);
+                                gw_adjacency *known, gw_error *err);
 
 /* norms.c */
 gw_status gw_recipe_add_norms(gw_recipe *recipe, const gw_loader_options *options, gw_error *err);

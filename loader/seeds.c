@@ -200,7 +200,8 @@ gw_status gw_seeds_init(gw_seeds *seeds, gw_recipe *recipe, const gw_loader_opti
         (int64_t)(options->max_batches ? gw_min(batches, (size_t)options->max_batches) : batches);
     seeds->batch_size = gw_min(size, seeds->count);
     if (options->kind == GW_WALKS)
-        GW_TRY(gw_recipe_add_leaps(recipe, gw_min(seeds->count, (size_t)seeds->batches * seeds->batch_size), err));
+        GW_TRY(gw_recipe_add_leaps(
+            recipe, gw_min(seeds->count, (size_t)seeds->batches * seeds->batch_size), err));
     return gw_recipe_seal(recipe, err);
 }
 

@@ -30,18 +30,18 @@ static gw_status use_file(gw_recipe *recipe, const gw_array_file *file, gw_reach
 
 /* keys is optional. */
 static gw_status use_csr(gw_recipe *recipe, const gw_csr *csr, const gw_array_file *keys,
-                         uint64_t num_sources, gw_reach reach, gw_topology *out, gw_error *err) {
+                         uint64_t num_sources, gw_reach reach, gw_adjacency *out, gw_error *err) {
     gw_table ranges = gw_csr_ranges(csr);
-    *out = (gw_topology){csr, num_sources};
+    *out = (gw_adjacency){csr, num_sources};
     GW_TRY(gw_recipe_use(recipe, &ranges, reach, (gw_table **)&out->ranges, err));
     GW_TRY(use_file(recipe, &csr->neighbors, reach, &out->neighbors, err));
     return keys ? use_file(recipe, keys, reach, &out->keys, err) : GW_OK;
 }
 
-static void reads_whole_rows(gw_recipe *recipe, const gw_topology *topology) {
-    size_t width = sizeof(uint32_t) + (topology->keys ? sizeof(int64_t) : 0);
+static void reads_whole_rows(gw_recipe *recipe, const gw_adjacency *adjacency) {
+    size_t width = sizeof(uint32_t) + (adjacency->keys ? sizeof(int64_t) : 0);
     recipe->longest_row =
-        gw_max(recipe->longest_row, ((size_t)topology->csr->max_degree + 1) * width);
+        gw_max(recipe->longest_row, ((size_t)adjacency->csr->max_degree + 1) * width);
 }
 
 static gw_derivation derivation_of(const gw_recipe *recipe, size_t type) {
@@ -56,7 +56,7 @@ static gw_status set_values(gw_derivation *from, const gw_named_array *tensor, b
 }
 
 static gw_status use_ordered(gw_recipe *recipe, const gw_derivation *from,
-                             const gw_named_array *tensor, gw_reach reach, gw_topology *out,
+                             const gw_named_array *tensor, gw_reach reach, gw_adjacency *out,
                              gw_error *err) {
     const gw_derived *ordered;
     GW_TRY(gw_shelf_get(recipe->store, gw_derive_ordered, from, (gw_shelf_mark){tensor}, &ordered,
@@ -165,7 +165,7 @@ gw_status gw_recipe_add_hops(gw_recipe *recipe, const gw_sample_options *options
 }
 
 gw_status gw_recipe_known_edges(gw_recipe *recipe, size_t type, const char *time, bool held_out,
-                                gw_topology *known, gw_error *err) {
+                                gw_adjacency *known, gw_error *err) {
     const gw_edge_type *edges = &recipe->store->manifest.edge_types[type];
     gw_derivation from = derivation_of(recipe, type);
     /* In a store that shows the held-out edges, the two CSRs have changed places. */

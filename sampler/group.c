@@ -101,10 +101,10 @@ gw_status gw_sample_fetch_places(gw_sample *sample, const gw_table *table, const
     return GW_OK;
 }
 
-gw_status gw_sample_fetch_neighbors(gw_sample *sample, const gw_topology *topology,
+gw_status gw_sample_fetch_neighbors(gw_sample *sample, const gw_adjacency *adjacency,
                                     const uint64_t *places, size_t count, uint32_t *out,
                                     gw_error *err) {
-    return gw_sample_fetch_places(sample, topology->neighbors, places, count,
+    return gw_sample_fetch_places(sample, adjacency->neighbors, places, count,
                                   (char *[GW_MAX_COLUMNS]){(char *)out},
                                   (size_t[GW_MAX_COLUMNS]){sizeof *out}, err);
 }
@@ -149,23 +149,23 @@ GW_DISPATCHED static bool are_sound(const gw_range *ranges, size_t count, uint64
     return faults == 0;
 }
 
-gw_status gw_topology_check_ranges(const gw_topology *topology, const gw_range *ranges,
-                                   size_t count, gw_error *err) {
-    uint64_t edges = gw_csr_edges(topology->csr);
+gw_status gw_adjacency_check_ranges(const gw_adjacency *adjacency, const gw_range *ranges,
+                                    size_t count, gw_error *err) {
+    uint64_t edges = gw_csr_edges(adjacency->csr);
     if (are_sound(ranges, count, edges))
         return GW_OK;
     while (are_sound(ranges, 1, edges))
         ranges++;
     return gw_fail(err, GW_EFORMAT,
                    "%s: is damaged: a slot has the edges from %" PRIu64 " to %" PRIu64,
-                   topology->csr->offsets.file.path, ranges->begin, ranges->end);
+                   adjacency->csr->offsets.file.path, ranges->begin, ranges->end);
 }
 
-gw_status gw_topology_check_slots(const gw_topology *topology, const uint32_t *slots, size_t count,
-                                  gw_error *err) {
-    if (count == 0 || gw_largest(slots, count) < topology->num_sources)
+gw_status gw_adjacency_check_slots(const gw_adjacency *adjacency, const uint32_t *slots,
+                                   size_t count, gw_error *err) {
+    if (count == 0 || gw_largest(slots, count) < adjacency->num_sources)
         return GW_OK;
     return gw_fail(err, GW_EFORMAT, "%s: is damaged: it names slot %u of %" PRIu64,
-                   topology->csr->neighbors.file.path, gw_largest(slots, count),
-                   topology->num_sources);
+                   adjacency->csr->neighbors.file.path, gw_largest(slots, count),
+                   adjacency->num_sources);
 }

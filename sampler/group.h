@@ -52,7 +52,7 @@ gw_status gw_sample_fetch_places(gw_sample *sample, const gw_table *table, const
                                  size_t count, char *const *arrays, const size_t *widths,
                                  gw_error *err);
 
-gw_status gw_sample_fetch_neighbors(gw_sample *sample, const gw_topology *topology,
+gw_status gw_sample_fetch_neighbors(gw_sample *sample, const gw_adjacency *adjacency,
                                     const uint64_t *places, size_t count, uint32_t *out,
                                     gw_error *err);
 
@@ -61,10 +61,10 @@ gw_status gw_sample_visit(const gw_group *group, gw_sample *sample, gw_visit vis
 
 /* ---- What was read, checked against damage before it is used to read more ---- */
 
-gw_status gw_topology_check_ranges(const gw_topology *topology, const gw_range *ranges,
+gw_status gw_adjacency_check_ranges(const gw_adjacency *adjacency, const gw_range *ranges,
+                                    size_t count, gw_error *err);
+gw_status gw_adjacency_check_slots(const gw_adjacency *adjacency, const uint32_t *slots,
                                    size_t count, gw_error *err);
-gw_status gw_topology_check_slots(const gw_topology *topology, const uint32_t *slots, size_t count,
-                                  gw_error *err);
 
 /* For group.c: serves the samples' visits from disk. */
 gw_status gw_group_scan(const gw_group *group, const gw_visit *visit, gw_error *err);

@@ -107,10 +107,10 @@ static gw_status scan_rows(const gw_group *group, gw_sample *sample, const gw_ro
 }
 
 GW_STAGE(find_edges) {
-    const gw_topology *topology = &relation_of(group)->whole;
-    gw_visit visit = {topology->neighbors, NULL, scan_rows, sample->work[RANGES].data,
+    const gw_adjacency *adjacency = &relation_of(group)->whole;
+    gw_visit visit = {adjacency->neighbors, NULL, scan_rows, sample->work[RANGES].data,
                       sample->asked};
-    GW_TRY(gw_topology_check_ranges(topology, visit.ranges, visit.count, err));
+    GW_TRY(gw_adjacency_check_ranges(adjacency, visit.ranges, visit.count, err));
     return gw_sample_visit(group, sample, visit, err);
 }
 

@@ -15,8 +15,8 @@ typedef struct {
 static packing packing_of(const gw_csr *csr, const gw_node_type *type) {
     unsigned index_bits = gw_bit_width((uint64_t)csr->offsets.array.shape[0]);
     return (packing){csr->offsets.array.data,
-                     type && gw_present(&type->indices) ? type->indices.array.data : NULL, index_bits,
-                     index_bits + gw_bit_width((uint64_t)csr->max_degree)};
+                     type && gw_present(&type->indices) ? type->indices.array.data : NULL,
+                     index_bits, index_bits + gw_bit_width((uint64_t)csr->max_degree)};
 }
 
 bool gw_leaps_fit(const gw_csr *csr) {
@@ -28,7 +28,8 @@ bool gw_leaps_fit(const gw_csr *csr) {
 static uint64_t leap_to(packing by, uint32_t slot) {
     uint64_t begin = by.offsets[slot], degree = by.offsets[slot + 1] - begin;
     uint64_t index = (by.indices ? by.indices[slot] : slot) & ((1ULL << by.index_bits) - 1);
-    return begin << by.begin_shift | (degree << by.index_bits & ((1ULL << by.begin_shift) - 1)) | index;
+    return begin << by.begin_shift | (degree << by.index_bits & ((1ULL << by.begin_shift) - 1)) |
+           index;
 }
 
 typedef struct {
@@ -56,8 +57,8 @@ static gw_status write_leaps(void *context, gw_stretch *stretch, gw_error *err) 
 gw_status gw_derive_leaps(const gw_derivation *from, gw_task *task, gw_derived *out,
                           gw_error *err) {
     const gw_manifest *manifest = &from->store->manifest;
-    GW_SCOPED(deriving) job = {
-        packing_of(from->csr, &manifest->node_types[manifest->edge_types[from->type].source])};
+    GW_SCOPED(deriving)
+    job = {packing_of(from->csr, &manifest->node_types[manifest->edge_types[from->type].source])};
     GW_TRY(gw_derived_writer_open(&job.file, from->store, task, GW_U64, &out->more[0], err));
     GW_TRY(gw_derivation_pass(from, task, task->memory / 2, pack, write_leaps, &job, err));
     return gw_derived_writer_close(&job.file, err);
@@ -66,7 +67,8 @@ gw_status gw_derive_leaps(const gw_derivation *from, gw_task *task, gw_derived *
 bool gw_leaps_are_at_hand(const gw_scheme *scheme) {
     const gw_leg *leg = scheme->walks.legs;
     return scheme->walks.leaps && scheme->walks.leaps->columns->resident &&
-           leg->drawn.ranges->columns->resident && gw_table_swept_width(&scheme->nodes[leg->to]) == 0;
+           leg->drawn.ranges->columns->resident &&
+           gw_table_swept_width(&scheme->nodes[leg->to]) == 0;
 }
 
 typedef struct {
@@ -80,7 +82,8 @@ static void leap_together(void *context, size_t first, size_t end) {
     const gw_leg *leg = scheme->walks.legs;
     const packing by = packing_of(leg->drawn.csr, &scheme->manifest->node_types[leg->to]);
     const uint64_t *leaps = (const uint64_t *)scheme->walks.leaps->columns->data;
-    const uint64_t index_mask = (1ULL << by.index_bits) - 1, own_mask = (1ULL << by.begin_shift) - 1;
+    const uint64_t index_mask = (1ULL << by.index_bits) - 1,
+                   own_mask = (1ULL << by.begin_shift) - 1;
     const size_t count = end - first, width = scheme->walks.length + 1;
     uint32_t *walks = (uint32_t *)sample->subgraph.nodes[leg->to].slots.data + first * width;
     uint64_t at[TOGETHER];
@@ -94,7 +97,8 @@ static void leap_together(void *context, size_t first, size_t end) {
     for (size_t step = 0; step + 1 < width; step++) {
         for (size_t i = 0; i < count; i++) {
             uint64_t degree = (at[i] & own_mask) >> by.index_bits;
-            const uint64_t *drawn = leaps + (at[i] >> by.begin_shift) + gw_random_below(&random[i], degree);
+            const uint64_t *drawn =
+                leaps + (at[i] >> by.begin_shift) + gw_random_below(&random[i], degree);
             __builtin_prefetch(drawn);
             next[i] = degree > 0 ? drawn : &at[i];
             lengths[i] += degree > 0;

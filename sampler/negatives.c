@@ -147,10 +147,10 @@ static gw_status refuse_past_edges(const gw_group *group, gw_sample *sample, con
 }
 
 GW_STAGE(look_up_proposals) {
-    const gw_topology *known = &group->scheme->links.known;
+    const gw_adjacency *known = &group->scheme->links.known;
     gw_visit visit = {known->neighbors, known->keys, known->keys ? refuse_past_edges : refuse_edges,
                       sample->work[RANGES].data, sample->asked};
-    GW_TRY(gw_topology_check_ranges(known, visit.ranges, visit.count, err));
+    GW_TRY(gw_adjacency_check_ranges(known, visit.ranges, visit.count, err));
     return gw_sample_visit(group, sample, visit, err);
 }
 

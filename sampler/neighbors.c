@@ -32,8 +32,8 @@ GW_STAGE(find_ranges) {
 }
 
 GW_STAGE(check_ranges) {
-    return gw_topology_check_ranges(&relation_of(group)->drawn, sample->hop.ranges.data,
-                                    sample->hop.count, err);
+    return gw_adjacency_check_ranges(&relation_of(group)->drawn, sample->hop.ranges.data,
+                                     sample->hop.count, err);
 }
 
 /* A row is in the order of time, so what a seed may see is one stretch of it. */
@@ -70,18 +70,18 @@ static bool draws_by_row(const gw_group *group) {
 }
 
 GW_STAGE(draw_by_row) {
-    const gw_topology *topology = &relation_of(group)->drawn;
+    const gw_adjacency *adjacency = &relation_of(group)->drawn;
     gw_hop *hop = &sample->hop;
     if (hop->count == 0)
         return GW_OK;
     GW_TRY(gw_hop_count(hop, err));
-    gw_visit visit = {topology->neighbors, NULL, gw_draw_labor, hop->ranges.data, hop->count};
-    if (topology->weighted)
-        visit = (gw_visit){NULL, topology->keys, gw_draw_weighted, visit.ranges, visit.count};
+    gw_visit visit = {adjacency->neighbors, NULL, gw_draw_labor, hop->ranges.data, hop->count};
+    if (adjacency->weighted)
+        visit = (gw_visit){NULL, adjacency->keys, gw_draw_weighted, visit.ranges, visit.count};
     return gw_sample_visit(group, sample, visit, err);
 }
 
-static gw_status read_picks(gw_sample *sample, const gw_topology *topology, gw_error *err) {
+static gw_status read_picks(gw_sample *sample, const gw_adjacency *adjacency, gw_error *err) {
     gw_hop *hop = &sample->hop;
     const gw_range *ranges = hop->ranges.data;
     uint32_t *picks = gw_hop_picks(hop, 0), first = hop->row_ends[0];
@@ -92,7 +92,7 @@ static gw_status read_picks(gw_sample *sample, const gw_topology *topology, gw_e
     for (size_t i = 0, e = 0; i < hop->count; i++)
         for (size_t end = hop->row_ends[i + 1] - first; e < end; e++)
             places[e] = ranges[i].begin + picks[e];
-    GW_TRY(gw_sample_fetch_neighbors(sample, topology, places, count, picks, err));
+    GW_TRY(gw_sample_fetch_neighbors(sample, adjacency, places, count, picks, err));
     if (sample
             ->wanted) { /* A whole group waits for the sweep, so each holds as little as it can. */
         gw_hop_free(hop);
@@ -103,8 +103,8 @@ static gw_status read_picks(gw_sample *sample, const gw_topology *topology, gw_e
 }
 
 GW_STAGE(read_edges) {
-    const gw_topology *topology = &relation_of(group)->drawn;
-    const gw_column *neighbors = topology->neighbors->columns;
+    const gw_adjacency *adjacency = &relation_of(group)->drawn;
+    const gw_column *neighbors = adjacency->neighbors->columns;
     gw_hop *hop = &sample->hop;
     if (hop->count == 0)
         return GW_OK;
@@ -114,7 +114,7 @@ GW_STAGE(read_edges) {
             return gw_hop_read(hop, (const uint32_t *)neighbors->data, err);
         GW_TRY(gw_hop_draw(hop, err));
     }
-    return read_picks(sample, topology, err);
+    return read_picks(sample, adjacency, err);
 }
 
 static gw_status draw_edges(const gw_group *group, gw_error *err) {
@@ -168,7 +168,8 @@ static gw_status measure_trees(const gw_group *group, gw_sample *sample, size_t 
                                gw_error *err) {
     const gw_subgraph *subgraph = &sample->subgraph;
     GW_TRY(gw_buffer_reserve(&sample->work[REGIONS], count + 1, sizeof(uint32_t), err));
-    uint32_t *sizes = (uint32_t *)memset(sample->work[REGIONS].data, 0, (count + 1) * sizeof *sizes) + 1;
+    uint32_t *sizes =
+        (uint32_t *)memset(sample->work[REGIONS].data, 0, (count + 1) * sizeof *sizes) + 1;
     for (size_t i = 0; i < subgraph->nodes[type].count; i++)
         sizes[((const uint32_t *)subgraph->nodes[type].trees.data)[i]]++;
     for (size_t t = 0; t < subgraph->num_edge_types; t++) {
@@ -203,7 +204,7 @@ static gw_status take_in(const gw_group *group, gw_sample *sample, size_t type, 
         drawn hop = drawn_in_hop(group, subgraph, t);
         if (relation->source != type || hop.count == 0)
             continue;
-        status = gw_topology_check_slots(&relation->drawn, hop.sources, hop.count, err);
+        status = gw_adjacency_check_slots(&relation->drawn, hop.sources, hop.count, err);
         if (status == GW_OK && scheme->disjoint)
             status = list_trees(sample, relation->destination, hop, err);
         if (status == GW_OK)

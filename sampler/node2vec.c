@@ -172,8 +172,8 @@ static gw_status weigh_rows(const gw_group *group, gw_sample *sample, const gw_r
 }
 
 GW_STAGE(weigh) {
-    const gw_topology *topology = &gw_walk_leg(group)->drawn;
-    gw_visit visit = {topology->neighbors, topology->keys, weigh_rows,
+    const gw_adjacency *adjacency = &gw_walk_leg(group)->drawn;
+    gw_visit visit = {adjacency->neighbors, adjacency->keys, weigh_rows,
                       list_ranges(sample, GW_WALK_RANGES, sample->asked), sample->asked};
     return gw_sample_visit(group, sample, visit, err);
 }

@@ -40,7 +40,8 @@ GW_SPECIALISED uint32_t *home_of(view map, mode kind, const uint32_t *slots, con
     if (kind == HASHED)
         return &((hash_entry *)map.entries)[hash >> (64 - map.bits)].value;
     const uint32_t *region = map.regions + trees[i];
-    return &((hash_entry *)map.entries)[region[0] + ((hash >> 32) * (region[1] - region[0]) >> 32)].value;
+    return &((hash_entry *)map.entries)[region[0] + ((hash >> 32) * (region[1] - region[0]) >> 32)]
+                .value;
 }
 
 /* The value for node i, which is below base if the node is new. */
@@ -86,8 +87,11 @@ GW_SPECIALISED size_t relabel(view map, mode kind, size_t count, uint32_t *sourc
 
 static view view_of(const gw_node_map *map) {
     return (view){map->dense ? map->array.data : map->table.data,
-                  map->dense ? map->array_base : map->table_base, map->bits, map->nodes->slots.data,
-                  map->nodes->trees.data, map->regions};
+                  map->dense ? map->array_base : map->table_base,
+                  map->bits,
+                  map->nodes->slots.data,
+                  map->nodes->trees.data,
+                  map->regions};
 }
 
 gw_status gw_node_map_open(gw_node_map *map, gw_sampled_nodes *nodes, uint64_t num_slots,
@@ -126,9 +130,9 @@ gw_status gw_node_map_open(gw_node_map *map, gw_sampled_nodes *nodes, uint64_t n
 void gw_node_map_relabel(gw_node_map *map, uint32_t *sources, const uint32_t *trees, size_t count) {
     view at = view_of(map);
     size_t nodes = map->nodes->count;
-    map->nodes->count = map->dense      ? relabel(at, DENSE, nodes, sources, NULL, count)
+    map->nodes->count = map->dense     ? relabel(at, DENSE, nodes, sources, NULL, count)
                         : map->regions ? relabel(at, HASHED_BY_TREE, nodes, sources, trees, count)
-                                        : relabel(at, HASHED, nodes, sources, NULL, count);
+                                       : relabel(at, HASHED, nodes, sources, NULL, count);
 }
 
 void gw_node_map_close(gw_node_map *map) {

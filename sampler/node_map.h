@@ -21,9 +21,9 @@ size_t gw_node_map_bytes(uint64_t num_slots, size_t distinct, bool disjoint);
 
 /* Enters the nodes, and makes room among them for those of so many more edges.
  *
- * regions is NULL unless the subgraph is disjoint. Then it has the most nodes that each of the trees
- * can reach, after a 0, and is the map's until it is closed. Each tree gets a region of the table to
- * itself: edges come tree by tree, so the table is then read in order. */
+ * regions is NULL unless the subgraph is disjoint. Then it has the most nodes that each of the
+ * trees can reach, after a 0, and is the map's until it is closed. Each tree gets a region of the
+ * table to itself: edges come tree by tree, so the table is then read in order. */
 gw_status gw_node_map_open(gw_node_map *map, gw_sampled_nodes *nodes, uint64_t num_slots,
                            size_t edges, uint32_t *regions, size_t trees, gw_error *err);
 

@@ -15,14 +15,14 @@ typedef struct {
     const gw_table *keys;    /* int64: the times, or the running sums of the weights */
     const gw_table *origins; /* each edge's place in the store's CSR, if that is needed */
     bool timed, weighted;
-} gw_topology;
+} gw_adjacency;
 
 typedef struct {
     size_t source, destination;
     int64_t fanouts[GW_MAX_HOPS];
-    gw_topology drawn, whole; /* whole is for induced subgraphs */
-    int mirror;               /* the type whose edges are added to these in reverse, or -1 */
-    const gw_table *values;   /* edge ids and tensors; NULL if there are none */
+    gw_adjacency drawn, whole; /* whole is for induced subgraphs */
+    int mirror;                /* the type whose edges are added to these in reverse, or -1 */
+    const gw_table *values;    /* edge ids and tensors; NULL if there are none */
     size_t widths[GW_MAX_COLUMNS], value_bytes; /* of its columns as handed out, and their sum */
 } gw_relation;
 
@@ -41,16 +41,16 @@ typedef struct {
     bool triplet, unchecked;
     gw_hide hide;
     gw_candidates ends[2];  /* sources, destinations */
-    gw_topology known;      /* the edges that no negative may be */
+    gw_adjacency known;     /* the edges that no negative may be */
     const uint64_t *listed; /* nor these, ascending */
     size_t num_listed;
 } gw_link_scheme;
 
 typedef struct {
     size_t type;
-    size_t from, to;    /* node types */
-    gw_topology drawn;  /* out-edges */
-    gw_topology sorted; /* the same in the order of neighbours, for node2vec */
+    size_t from, to;     /* node types */
+    gw_adjacency drawn;  /* out-edges */
+    gw_adjacency sorted; /* the same in the order of neighbours, for node2vec */
 } gw_leg;
 
 typedef struct {

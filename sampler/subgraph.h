@@ -5,7 +5,7 @@
 
 typedef struct {
     size_t count;
-    bool numbered; /* slots holds their indices already */
+    bool numbered;                  /* slots holds their indices already */
     uint32_t ends[GW_MAX_HOPS + 1]; /* of the seeds, then of each hop's new nodes */
     gw_buffer slots;                /* uint32 [count] */
     gw_buffer trees;                /* uint32 [count] if disjoint: the seed that each grew from */

@@ -26,8 +26,7 @@ GW_STAGE(set_out) {
     for (size_t i = 0; i < count; i++) {
         ((uint32_t *)sample->work[GW_WALK_NUMBERS].data)[i] = (uint32_t)i;
         ((uint32_t *)sample->lengths.data)[i] = (uint32_t)length;
-        ((gw_random *)sample->work[GW_WALK_RANDOM].data)[i] =
-            gw_walk_random(sample, i);
+        ((gw_random *)sample->work[GW_WALK_RANDOM].data)[i] = gw_walk_random(sample, i);
     }
     return GW_OK;
 }
@@ -46,7 +45,7 @@ GW_DISPATCHED static bool has_dead_end(const gw_range *ranges, size_t count) {
 
 GW_STAGE(stop_at_dead_ends) {
     gw_range *ranges = sample->work[GW_WALK_RANGES].data;
-    GW_TRY(gw_topology_check_ranges(&gw_walk_leg(group)->drawn, ranges, sample->alive, err));
+    GW_TRY(gw_adjacency_check_ranges(&gw_walk_leg(group)->drawn, ranges, sample->alive, err));
     if (!has_dead_end(ranges, sample->alive))
         return GW_OK;
     uint32_t *numbers = sample->work[GW_WALK_NUMBERS].data;
@@ -87,10 +86,10 @@ static gw_status search_weights(const gw_group *group, gw_sample *sample, const 
 
 gw_status gw_walk_draw(const gw_group *group, gw_sample *sample, const gw_range *ranges,
                        const uint32_t *walkers, size_t count, gw_error *err) {
-    const gw_topology *topology = &gw_walk_leg(group)->drawn;
+    const gw_adjacency *adjacency = &gw_walk_leg(group)->drawn;
     gw_random *restrict random = sample->work[GW_WALK_RANDOM].data;
     uint64_t *restrict places = sample->work[GW_WALK_PLACES].data;
-    if (!topology->weighted) {
+    if (!adjacency->weighted) {
         for (size_t i = 0; i < count; i++)
             places[i] = ranges[i].begin + gw_random_below(&random[walkers ? walkers[i] : i],
                                                           gw_range_degree(ranges[i]));
@@ -99,7 +98,7 @@ gw_status gw_walk_draw(const gw_group *group, gw_sample *sample, const gw_range 
     for (size_t i = 0; i < count; i++)
         places[i] = (uint64_t)gw_key_of_double(gw_random_unit(&random[walkers ? walkers[i] : i]));
     return gw_sample_visit(group, sample,
-                           (gw_visit){NULL, topology->keys, search_weights, ranges, count}, err);
+                           (gw_visit){NULL, adjacency->keys, search_weights, ranges, count}, err);
 }
 
 GW_STAGE(draw_edges) {
@@ -117,7 +116,7 @@ GW_STAGE(leave_trail) {
     const uint32_t *at = sample->work[GW_WALK_AT].data,
                    *numbers = sample->work[GW_WALK_NUMBERS].data;
     uint32_t *trail = trail_at(sample, group->step + 1);
-    GW_TRY(gw_topology_check_slots(&leg->drawn, at, sample->alive, err));
+    GW_TRY(gw_adjacency_check_slots(&leg->drawn, at, sample->alive, err));
     bool all_alive = sample->alive == sample->size;
     if (all_alive || leg->from == leg->to)
         memcpy(trail, all_alive ? at : trail - sample->size, sample->size * sizeof *trail);

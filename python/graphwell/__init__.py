@@ -14,6 +14,7 @@ from .loader import (
     WalkLoader,
     random_walks,
 )
+from .propagation import infer, propagate
 from .store import Store, Tensor
 
 open = Store  # noqa: A001
@@ -34,6 +35,8 @@ __all__ = [
     "UnknownNameError",
     "WalkLoader",
     "create",
+    "infer",
     "open",
+    "propagate",
     "random_walks",
 ]

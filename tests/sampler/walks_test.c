@@ -114,12 +114,14 @@ Test(walks, are_the_same_in_batches_of_any_size_and_can_stay_put) {
 Test(walks, are_the_same_with_leaps_as_without) {
     world w = random_world(false, 3000, 9000, 1, 8);
     gw_store *store = store_of_world(&w);
-    gw_loader_options options = {.batch_size = 200, .max_batches = 1, .kind = GW_WALKS, .walks = {9}};
+    gw_loader_options options = {
+        .batch_size = 200, .max_batches = 1, .kind = GW_WALKS, .walks = {9}};
     gw_loader *few = make_loader(store, options);
     options.max_batches = 0;
     gw_loader *many = make_loader(store, options);
     gw_batch *stepped = next_batch(few), *leapt = next_batch(many);
-    cr_assert_gt(gw_loader_report(many).plan.resident, gw_loader_report(few).plan.resident + 9000 * 8);
+    cr_assert_gt(gw_loader_report(many).plan.resident,
+                 gw_loader_report(few).plan.resident + 9000 * 8);
     cr_assert(hash_typed_batch(stepped) == hash_typed_batch(leapt) && gw_batch_steps(leapt) < 1800);
     gw_batch_release(stepped);
     gw_batch_release(leapt);
