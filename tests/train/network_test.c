@@ -3,6 +3,7 @@
 #include "tests/support/support.h"
 #include "train/links.h"
 #include "train/loss.h"
+#include "train/weights.h"
 
 SUITE(network);
 
@@ -73,6 +74,38 @@ Test(network, gradients_match_finite_differences) {
         gw_batch_release(batch);
         gw_loader_free(loader);
     }
+    gw_store_close(store);
+}
+
+Test(network, a_batch_with_all_neighbours_gives_what_inference_does) {
+    graph g = random_graph(NODES, 2000, FEATURES, 2);
+    gw_store *store = store_of(&g);
+    float degrees[NODES], inferred[50 * OUTPUTS];
+    OK(gw_store_gcn_degrees(store, degrees, NULL, &err));
+    gw_loader_options options = loading((int64_t[]){-1, -1}, 2, 50);
+    options.sample.num_tensors = options.sample.num_borrowed = 1;
+    options.sample.borrowed = &(gw_tensor){"degrees", gw_vector(GW_F32, degrees, NODES)};
+    gw_batch *batch;
+    OK(gw_store_batch(store, &options, &batch, &err));
+    for (gw_architecture kind = GW_SAGE; kind <= GW_GCN; kind++) {
+        GW_SCOPED(gw_model) model = {kind, .num_layers = 2};
+        GW_SCOPED(gw_network) network = {&model, 2};
+        GW_SCOPED(gw_bundle) bundle = {0};
+        OK(gw_model_allocate(&model, (size_t[]){FEATURES, 70, OUTPUTS}, &err));
+        gw_model_initialize(&model, gw_random_seed(1));
+        OK(gw_network_forward(&network, batch, (gw_noise){0}, &err));
+        OK(gw_bundle_add_weights(&bundle, &model, "", model.parameters.data, &err));
+        OK(gw_bundle_write(&bundle, "weights", &err));
+        OK(gw_infer(store, &(gw_infer_options){"weights", .out = "z", .replace = true},
+                    &(gw_array){0}, &err));
+        gw_store *changed = open_store("g.gw", (gw_store_options){0});
+        OK(gw_store_gather(changed, "z", batch->n_id, 50, inferred, &err));
+        gw_store_close(changed);
+        for (size_t i = 0; i < GW_COUNT(inferred); i++)
+            cr_assert_float_eq(((float *)gw_network_last(&network)->outputs.data)[i], inferred[i],
+                               1e-6);
+    }
+    gw_batch_release(batch);
     gw_store_close(store);
 }
 
