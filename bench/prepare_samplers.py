@@ -33,11 +33,14 @@ if args.typed:
         pairs = np.stack([sources[chosen], destinations[chosen]]) >> 1
         edges[source, source + destination, destination] = pairs
     seeds = arrays["slots"][arrays["seeds"]]
+    # Only the size of the rows matters here, and whole halves need no copy.
+    halves = {"a:x": arrays["x"][count // 2 :], "b:x": arrays["x"][: count // 2]}
     gw.create(
         args.typed,
         edges,
-        nodes={"a:x": arrays["x"][::2], "b:x": arrays["x"][1::2]} if args.features else None,
+        nodes=halves if args.features else None,
         splits={"a:train": np.unique(np.minimum(seeds >> 1, count // 2 - 1))},
         num_nodes={"a": (count + 1) // 2, "b": count // 2},
         order="input",
+        memory="6G",
     )

@@ -200,7 +200,7 @@ static gw_status add_leg(gw_recipe *recipe, size_t type, const char *weights, gw
         from.csr = &transposed->csr;
     }
     from.num_sources = recipe->nodes[leg->to].rows;
-    bool second_order = walks->p != 1 || walks->q != 1;
+    bool second_order = gw_walks_look_back(walks);
     if (second_order || !tensor)
         GW_TRY(use_csr(recipe, from.csr, NULL, from.num_sources, GW_EACH_STEP, &leg->sorted, err));
     if (second_order)
@@ -224,7 +224,7 @@ static gw_status check_walks(const gw_walk_options *options, gw_walk_scheme *wal
     if (!(walks->p >= 1e-9 && walks->p <= 1e9 && walks->q >= 1e-9 && walks->q <= 1e9))
         return gw_fail(err, GW_EINVAL, "p (%g) and q (%g) must be from 1e-9 to 1e9", walks->p,
                        walks->q);
-    if (walks->num_legs > 1 && (walks->p != 1 || walks->q != 1))
+    if (walks->num_legs > 1 && gw_walks_look_back(walks))
         return gw_fail(err, GW_EINVAL, "p and q cannot be combined with a metapath of %zu types",
                        walks->num_legs);
     return GW_OK;
@@ -264,8 +264,9 @@ gw_status gw_recipe_add_leaps(gw_recipe *recipe, size_t walks, gw_error *err) {
     const gw_leg *leg = scheme->legs;
     const gw_store_info *info = &recipe->store->info;
     uint64_t edges = gw_csr_edges(leg->drawn.csr);
-    if (scheme->num_legs > 1 || leg->from != leg->to || leg->drawn.weighted || scheme->p != 1 ||
-        scheme->q != 1 || !gw_leaps_fit(leg->drawn.csr) ||
+    if (scheme->num_legs > 1 || leg->from != leg->to || leg->drawn.weighted ||
+        (gw_walks_look_back(scheme) && info->edge_types[leg->type].directed) ||
+        !gw_leaps_fit(leg->drawn.csr) ||
         info->topology_bytes + edges * sizeof(uint64_t) > info->memory / 3)
         return GW_OK;
     gw_ledger *ledger;

@@ -1,8 +1,10 @@
-/* Uniform walks in memory, at one cache miss a step in place of three.
+/* Unweighted walks in memory, at one cache miss a step in place of three.
  *
  * A leap is an out-edge as one word, with all that a walker needs of the node that it leads to:
  * where that node's own edges begin, their number, and its index. The walks are the same as those
- * that are taken without leaps. */
+ * that are taken without leaps.
+ *
+ * Where no edge leads to a dead end, leaps ascend as slots do, so node2vec can search them. */
 #pragma once
 
 #include "sampler/derived.h"

@@ -1,20 +1,8 @@
-/* node2vec's steps (Grover and Leskovec, 2016), by rejection (Yang and others, 2019).
- *
- * A walker that came from t weighs an edge to x by 1/p if x is t, by 1 if t has an edge to x, and
- * otherwise by 1/q. It draws an edge as any walker does, and a lot below the greatest of those.
- * Only a lot between 1 and 1/q makes it look x up in t's row. A walker that keeps failing weighs
- * its whole row, so no p or q can stall it. */
-#include <math.h>
-
-#include "sampler/search.h"
-#include "sampler/times.h"
-#include "sampler/walk.h"
+#include "sampler/node2vec.h"
 
 /* work. BEHIND is by walker: t's row. The rest go with the pending walkers, or those that ask. */
 enum { BEHIND = GW_WALK_MORE, PENDING, RANGES, DRAWN, VERDICTS, ASKING, COPIES };
-enum { MAX_ROUNDS = 24, COPIED_EDGES = 1 << 14 };
-
-typedef enum { REFUSED, TAKEN, TAKEN_IF_NEAR, TAKEN_IF_FAR } verdict;
+enum { COPIED_EDGES = 1 << 14 };
 
 static uint32_t came_from(const gw_group *group, const gw_sample *sample, size_t walker) {
     size_t number = ((const uint32_t *)sample->work[GW_WALK_NUMBERS].data)[walker];
@@ -65,21 +53,19 @@ static gw_status look_up(const gw_group *group, gw_sample *sample, const gw_row 
     const uint32_t *asking = sample->work[ASKING].data, *drawn = sample->work[DRAWN].data;
     uint8_t *verdicts = sample->work[VERDICTS].data;
     gw_probe probes[GW_ROWS_AT_ONCE];
-    for (size_t i = 0; i < count; i++) /* It ends on the last neighbour up to x, or the first. */
-        probes[i] =
-            (gw_probe){rows[i].neighbors + 1, rows[i].degree - 1, drawn[asking[rows[i].item]]};
+    for (size_t i = 0; i < count; i++)
+        probes[i] = gw_node2vec_probe(rows[i].neighbors, rows[i].degree, sizeof(uint32_t),
+                                      drawn[asking[rows[i].item]]);
     gw_search_together(probes, count, sizeof(uint32_t));
     for (size_t i = 0; i < count; i++) {
-        bool near = ((const uint32_t *)probes[i].at)[-1] == probes[i].bound;
-        uint8_t *settled = &verdicts[asking[rows[i].item]];
-        *settled = near == (*settled == TAKEN_IF_NEAR);
+        uint8_t *verdict = &verdicts[asking[rows[i].item]];
+        *verdict = (uint8_t)gw_node2vec_settle(*verdict, &probes[i], sizeof(uint32_t));
     }
     return GW_OK;
 }
 
 GW_STAGE(judge) {
-    const gw_walk_scheme *walks = &group->scheme->walks;
-    double back = 1 / walks->p, far = 1 / walks->q, most = fmax(fmax(back, far), 1);
+    const gw_biases biases = gw_biases_of(&group->scheme->walks);
     const uint32_t *pending = sample->work[PENDING].data, *drawn = sample->work[DRAWN].data;
     const gw_range *behind = sample->work[BEHIND].data;
     gw_random *random = sample->work[GW_WALK_RANDOM].data;
@@ -88,15 +74,12 @@ GW_STAGE(judge) {
     gw_range *restrict ranges = sample->work[RANGES].data;
     size_t count = 0;
     for (size_t i = 0, end = sample->pending; i < end; i++) {
-        double lot = gw_random_unit(&random[pending[i]]) * most;
-        bool if_near = lot < 1, if_far = lot < far;
-        if (GW_UNLIKELY(drawn[i] == came_from(group, sample, pending[i])))
-            if_near = if_far = lot < back;
-        bool asks = if_near != if_far;
-        verdicts[i] = (uint8_t)(asks * TAKEN_IF_NEAR + if_far);
+        bool goes_back = drawn[i] == came_from(group, sample, pending[i]);
+        unsigned verdict = gw_node2vec_judge(biases, goes_back, &random[pending[i]]);
+        verdicts[i] = (uint8_t)verdict;
         asking[count] = (uint32_t)i;
         ranges[count] = behind[pending[i]];
-        count += asks;
+        count += gw_node2vec_must_ask(verdict);
     }
     gw_visit visit = {gw_walk_leg(group)->sorted.neighbors, NULL, look_up, ranges, count};
     return gw_sample_visit(group, sample, visit, err);
@@ -110,7 +93,7 @@ GW_STAGE(settle) {
     for (size_t i = 0, end = sample->pending; i < end; i++) {
         at[pending[i]] = drawn[i];
         pending[left] = pending[i];
-        left += verdicts[i] != TAKEN;
+        left += verdicts[i] != GW_TAKEN;
     }
     sample->pending = left;
     return GW_OK;
@@ -145,28 +128,17 @@ GW_STAGE(copy_behind) {
 static gw_status weigh_rows(const gw_group *group, gw_sample *sample, const gw_row *rows,
                             size_t count, gw_error *err) {
     (void)err;
-    const gw_walk_scheme *walks = &group->scheme->walks;
+    const gw_buffer *work = sample->work;
     for (const gw_row *row = rows; row < rows + count; row++) {
-        size_t walker = ((const uint32_t *)sample->work[PENDING].data)[row->item];
-        const uint32_t *near = (const uint32_t *)sample->work[COPIES].data +
-                               ((const uint32_t *)sample->work[ASKING].data)[row->item];
-        size_t num_near = gw_range_degree(((const gw_range *)sample->work[BEHIND].data)[walker]);
-        gw_random *random = (gw_random *)sample->work[GW_WALK_RANDOM].data + walker;
-        uint32_t back = came_from(group, sample, walker);
-        /* Each edge replaces the choice so far with its share of the weight so far. */
-        double total = 0, before = 0;
-        for (uint32_t e = 0; e < row->degree; e++) {
-            uint32_t x = row->neighbors[e];
-            size_t rank = gw_count_up_to(near, num_near, sizeof x, x);
-            double sum = row->keys ? gw_double_of_key(row->keys[e]) : e + 1;
-            double weight = (sum - before) / (x == back                         ? walks->p
-                                              : rank > 0 && near[rank - 1] == x ? 1
-                                                                                : walks->q);
-            before = sum;
-            total += weight;
-            if (e == 0 || gw_random_unit(random) * total < weight)
-                ((uint32_t *)sample->work[GW_WALK_AT].data)[walker] = x;
-        }
+        size_t walker = ((const uint32_t *)work[PENDING].data)[row->item];
+        gw_node_list near = {(const uint32_t *)work[COPIES].data +
+                                 ((const uint32_t *)work[ASKING].data)[row->item],
+                             gw_range_degree(((const gw_range *)work[BEHIND].data)[walker])};
+        ((uint32_t *)work[GW_WALK_AT].data)[walker] =
+            (uint32_t)gw_node2vec_weigh(gw_biases_of(&group->scheme->walks),
+                                        (gw_node_list){row->neighbors, row->degree, row->keys},
+                                        near, came_from(group, sample, walker), sizeof(uint32_t),
+                                        (gw_random *)work[GW_WALK_RANDOM].data + walker);
     }
     return GW_OK;
 }
@@ -189,7 +161,7 @@ gw_status gw_node2vec_step(const gw_group *group, gw_error *err) {
     static const gw_stage_fn round[] = {draw_edges, read_edges, judge, settle},
                              weighing[] = {copy_behind, weigh, pass_weighed};
     GW_TRY(gw_group_run(group, look_back, err));
-    for (size_t rounds = 0; rounds < MAX_ROUNDS && gw_group_is_pending(group); rounds++)
+    for (size_t rounds = 0; rounds < GW_NODE2VEC_TRIES && gw_group_is_pending(group); rounds++)
         for (size_t s = 0; s < GW_COUNT(round); s++)
             GW_TRY(gw_group_run(group, round[s], err));
     while (gw_group_is_pending(group))

@@ -97,6 +97,10 @@ static inline size_t gw_scheme_pairs(const gw_scheme *scheme, size_t links) {
     return scheme->kind == GW_LINKS ? links + (size_t)__builtin_ceil(negatives) : 0;
 }
 
+static inline bool gw_walks_look_back(const gw_walk_scheme *walks) {
+    return walks->p != 1 || walks->q != 1;
+}
+
 /* The type of the node that a walk is at after so many steps. */
 static inline size_t gw_scheme_walk_type(const gw_scheme *scheme, size_t steps) {
     const gw_walk_scheme *walks = &scheme->walks;

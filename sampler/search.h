@@ -12,7 +12,12 @@ typedef struct {
     int64_t bound;
 } gw_probe;
 
-/* The items are int64s, or uint32s if item_bytes says so. */
+/* Items are int64s, or uint32s if item_bytes says so. */
+GW_SPECIALISED int64_t gw_item_at(const void *items, size_t i, size_t item_bytes) {
+    return item_bytes == sizeof(uint32_t) ? ((const uint32_t *)items)[i]
+                                          : ((const int64_t *)items)[i];
+}
+
 GW_SPECIALISED void gw_search_together(gw_probe *probes, size_t count, size_t item_bytes) {
     uint16_t active[GW_MAX_PROBES + 1] = {0};
     size_t searching = 0;
@@ -26,8 +31,7 @@ GW_SPECIALISED void gw_search_together(gw_probe *probes, size_t count, size_t it
         for (size_t i = 0; i < searching; i++) {
             gw_probe *probe = &probes[active[i]];
             size_t half = probe->left / 2;
-            int64_t item = item_bytes == sizeof(uint32_t) ? ((const uint32_t *)probe->at)[half]
-                                                          : ((const int64_t *)probe->at)[half];
+            int64_t item = gw_item_at(probe->at, half, item_bytes);
             size_t passed = (probe->left - half) & -(size_t)(item <= probe->bound);
             probe->at = (const char *)probe->at + passed * item_bytes;
             probe->left = half;
@@ -44,8 +48,7 @@ GW_SPECIALISED size_t gw_count_up_to(const void *items, size_t count, size_t ite
     size_t low = 0;
     for (size_t half; count > 0; count = half) {
         half = count / 2;
-        int64_t item = item_bytes == sizeof(uint32_t) ? ((const uint32_t *)items)[low + half]
-                                                      : ((const int64_t *)items)[low + half];
+        int64_t item = gw_item_at(items, low + half, item_bytes);
         low += (count - half) & -(size_t)(item <= bound);
     }
     return low;

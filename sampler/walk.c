@@ -3,8 +3,7 @@
 #include "sampler/walk.h"
 
 #include "sampler/leaps.h"
-#include "sampler/search.h"
-#include "sampler/times.h"
+#include "sampler/node2vec.h"
 
 /* The trail has a row of slots for each step. A walker that has stopped leaves its last. */
 static uint32_t *trail_at(const gw_sample *sample, size_t steps) {
@@ -165,7 +164,7 @@ gw_status gw_walk(gw_group *group, gw_error *err) {
     for (group->step = 0; group->step < walks->length; group->step++) {
         GW_TRY(gw_group_run(group, find_ranges, err));
         GW_TRY(gw_group_run(group, stop_at_dead_ends, err));
-        if (group->step > 0 && (walks->p != 1 || walks->q != 1)) {
+        if (group->step > 0 && gw_walks_look_back(walks)) {
             GW_TRY(gw_node2vec_step(group, err));
         } else {
             GW_TRY(gw_group_run(group, draw_edges, err));

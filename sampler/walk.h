@@ -27,6 +27,3 @@ static inline gw_random gw_walk_random(const gw_sample *sample, size_t walk) {
  * NULL walker i's. This ends a stage. */
 gw_status gw_walk_draw(const gw_group *group, gw_sample *sample, const gw_range *ranges,
                        const uint32_t *walkers, size_t count, gw_error *err);
-
-/* Moves every walker on by node2vec's rule. It needs the ranges, and a step behind it. */
-gw_status gw_node2vec_step(const gw_group *group, gw_error *err);

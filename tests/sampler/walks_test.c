@@ -112,22 +112,32 @@ Test(walks, are_the_same_in_batches_of_any_size_and_can_stay_put) {
 
 /* Few walks are not worth the leaps that many are taken by. */
 Test(walks, are_the_same_with_leaps_as_without) {
-    world w = random_world(false, 3000, 9000, 1, 8);
-    gw_store *store = store_of_world(&w);
-    gw_loader_options options = {
-        .batch_size = 200, .max_batches = 1, .kind = GW_WALKS, .walks = {9}};
-    gw_loader *few = make_loader(store, options);
-    options.max_batches = 0;
-    gw_loader *many = make_loader(store, options);
-    gw_batch *stepped = next_batch(few), *leapt = next_batch(many);
-    cr_assert_gt(gw_loader_report(many).plan.resident,
-                 gw_loader_report(few).plan.resident + 9000 * 8);
-    cr_assert(hash_typed_batch(stepped) == hash_typed_batch(leapt) && gw_batch_steps(leapt) < 1800);
-    gw_batch_release(stepped);
-    gw_batch_release(leapt);
-    gw_loader_free(few);
-    gw_loader_free(many);
-    gw_store_close(store);
+    const double settings[][2] = {{1, 1}, {2, 0.5}, {0.01, 50}};
+    world w = random_world(false, 3000, 18000, 1, 8);
+    for (size_t c = 0; c < GW_COUNT(settings); c++) {
+        if (c > 0) { /* node2vec leaps only where every edge has its reverse */
+            memcpy(w.edges->sources + 9000, w.edges->destinations, 9000 * sizeof(int64_t));
+            memcpy(w.edges->destinations + 9000, w.edges->sources, 9000 * sizeof(int64_t));
+        }
+        gw_store *store = store_of_world(&w);
+        gw_loader_options options = {.batch_size = 400,
+                                     .max_batches = 1,
+                                     .kind = GW_WALKS,
+                                     .walks = {9, 1, settings[c][0], settings[c][1]}};
+        gw_loader *few = make_loader(store, options);
+        options.max_batches = 0;
+        gw_loader *many = make_loader(store, options);
+        gw_batch *stepped = next_batch(few), *leapt = next_batch(many);
+        cr_assert_gt(gw_loader_report(many).plan.resident,
+                     gw_loader_report(few).plan.resident + 18000 * 8);
+        cr_assert(hash_typed_batch(stepped) == hash_typed_batch(leapt) &&
+                  gw_batch_steps(leapt) < 3600);
+        gw_batch_release(stepped);
+        gw_batch_release(leapt);
+        gw_loader_free(few);
+        gw_loader_free(many);
+        gw_store_close(store);
+    }
 }
 
 Test(walks, clusters_cover_each_node_once_with_the_edges_among_them) {
