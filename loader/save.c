@@ -29,6 +29,10 @@ static gw_status add_member(saving *job, const char *name, char *header, void *d
     zip_int64_t index = source ? zip_file_add(archive, member, source, 0) : -1;
     if (index < 0)
         zip_source_free(source);
+    if (index < 0 && zip_error_code_zip(zip_get_error(archive)) == ZIP_ER_EXISTS)
+        return gw_fail(job->err, GW_EINVAL,
+                       "two of the batch's arrays would be saved as %s; leave one tensor out",
+                       member);
     /* A fixed date, 1 January 1980, so that equal batches give equal files. */
     if (index >= 0 &&
         zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0 &&

@@ -3,8 +3,8 @@
 #include "base/crew.h"
 #include "sampler/node2vec.h"
 
-/* Walkers that go together: enough to cover the latency, and few enough to stay cached. Only some of
- * node2vec's search at once, so it takes more. */
+/* Walkers that go together: enough to cover the latency, and few enough to stay cached. Only some
+ * of node2vec's search at once, so it takes more. */
 enum { FIRST_ORDER_TOGETHER = 96, TOGETHER = 256 };
 
 /* What a leap is made from. */
@@ -202,6 +202,7 @@ gw_status gw_leap(const gw_scheme *scheme, gw_sample *sample, gw_error *err) {
     nodes->numbered = true;
     GW_TRY(gw_buffer_reserve(&nodes->slots, nodes->count, sizeof(uint32_t), err));
     GW_TRY(gw_buffer_reserve(&sample->lengths, sample->size, sizeof(uint32_t), err));
-    gw_share(sample->size, gw_walks_look_back(&scheme->walks) ? TOGETHER : FIRST_ORDER_TOGETHER, leap_together, &(leaping){scheme, sample});
+    gw_share(sample->size, gw_walks_look_back(&scheme->walks) ? TOGETHER : FIRST_ORDER_TOGETHER,
+             leap_together, &(leaping){scheme, sample});
     return GW_OK;
 }

@@ -1,6 +1,7 @@
 """graphwell.pyg beyond plain neighbourhoods, against PyG's own loaders where nothing is random."""
 
 import pytest
+from helpers import CHECKOUT, run_python
 
 torch = pytest.importorskip("torch")
 torch_geometric = pytest.importorskip("torch_geometric")
@@ -117,3 +118,14 @@ def test_node2vec_yields_pygs_shapes_and_learns(graph, store):
             optimizer.step()
     assert losses[-1] < losses[0] * 0.7
     assert model.sample([3, 4])[0].shape == (16, 5)
+
+
+@pytest.mark.parametrize(("name", "least"), [("links", 0.8), ("typed", 0.8), ("node2vec", 0.5)])
+def test_the_examples_learn(cora, tmp_path, name, least):
+    data = CHECKOUT.parent / "shared" / "data"
+    argument = data / "acm" if name == "typed" else cora.path
+    if name == "links":
+        edges, options = data / "cora" / "edges.csv", {"edge_splits": {"test": 0.1}}
+        argument = gw.create(tmp_path / "g", edges, nodes={"x": cora["x"][:]}, **options).path
+    output = run_python(CHECKOUT / "examples" / f"pyg_{name}.py", argument)
+    assert float(output.split()[-1]) > least

@@ -6,7 +6,7 @@ import pickle
 import graphwell as gw
 import numpy as np
 import pytest
-from helpers import run_python
+from helpers import CHECKOUT, run_python
 
 
 def command(*arguments):
@@ -145,3 +145,10 @@ def test_the_command_samples_as_the_loaders_do(typed, tmp_path):
         assert array.size and np.array_equal(saved[key], array)
     walking = ["--job", "walk", "--metapath", "buys,rev_buys", "--json"]
     assert json.loads(command("bench", typed.path, *walking))["report"]["batches"] == 1
+
+
+def test_the_temporal_example_foresees_distrust():
+    ratings = CHECKOUT.parent / "shared" / "data" / "bitcoin-otc" / "soc-sign-bitcoinotc.csv"
+    if not ratings.exists():
+        pytest.skip("../shared/data/bitcoin-otc is absent")
+    assert float(run_python(CHECKOUT / "examples" / "temporal.py", ratings).split()[-1]) > 0.6
