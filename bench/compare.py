@@ -114,7 +114,7 @@ def from_python() -> None:
 
 
 def other_samplers() -> None:
-    """Each library's best time over the repeats. Walks differ in number, so are timed by the step."""
+    """Each library's best time over the repeats. Walks are timed by the step."""
     pythons = {"graphwell": "pyg", "pyg": "pyg", "dgl": "dgl", "graphzero": "graphzero"}
     times: dict[str, dict[str, float]] = {job: {} for job in args.jobs or SAMPLERS}
     edges = {}

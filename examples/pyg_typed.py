@@ -1,4 +1,4 @@
-"""Classifying the papers of the ACM graph, with its authors and subjects: python pyg_typed.py FOLDER
+"""Classifying ACM's papers, with their authors and subjects: python pyg_typed.py FOLDER
 
 FOLDER has the files of the HeCo repository's data/acm."""
 

@@ -179,6 +179,7 @@ gw_status gw_window_run(gw_window *window, gw_error *err) {
     circling state = {window, .capacity = window->plan.spool.memory_chunks +
                                           window->plan.spool.file_chunks};
     cut_zones(&state);
+    state.zones = gw_max(state.zones, 1); /* With nothing to sweep, no one boards. */
     gw_status status = circle(&state, err);
     gw_buffer_free(&state.riders);
     return status;

@@ -73,7 +73,7 @@ GW_STAGE(plant_nodes) {
 GW_STAGE(plant_links) {
     const gw_scheme *scheme = group->scheme;
     const gw_relation *relation = &scheme->relations[scheme->links.type];
-    size_t count = gw_scheme_pairs(scheme, sample->size), tree = 0;
+    size_t count = gw_scheme_pairs(scheme, sample->size), size = gw_max(sample->size, 1), tree = 0;
     GW_TRY(gw_buffer_reserve(&sample->labels, 2 * count, sizeof(uint32_t), err));
     uint32_t *labels = sample->labels.data;
     for (size_t end = 0; end < 2; end++, labels += count) {
@@ -85,7 +85,7 @@ GW_STAGE(plant_links) {
             }
             labels[i] = (uint32_t)sample->subgraph.nodes[type].count;
             uint32_t slot = (uint32_t)(((const uint64_t *)sample->pairs.data)[i] >> 32 * end);
-            GW_TRY(add_seed(sample, type, slot, tree++, i % sample->size, err));
+            GW_TRY(add_seed(sample, type, slot, tree++, i % size, err));
         }
     }
     return gw_bars_list(scheme, sample, err);

@@ -73,8 +73,8 @@ class Edges(_WithTensors):
 
 
 class Batch:
-    """`batch["paper"]` is its Nodes of a type, and `batch["cites"]` or a triple its Edges. Where the
-    store has only one type of nodes or of edges, their fields are the batch's own."""
+    """`batch["paper"]` is its Nodes of a type, and `batch["cites"]` or a triple its Edges. Where
+    the store has only one type of nodes or of edges, their fields are the batch's own."""
 
     def __init__(self, handle: _native.Handle, store: Any, recipe: Recipe, seeds: Seeds) -> None:
         batch = c_loader.Batch.from_address(handle.pointer.value or 0)

@@ -1,7 +1,6 @@
 """DGL's DataLoader, on Graphwell's samplers."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -80,8 +79,8 @@ class DataLoader:
     `graph` is a Store or an in-memory DGLGraph, and `graph_sampler` one of the samplers that this
     module passes on from DGL. With a Store, `indices` may name a split; links are an edge split's
     name, (2, count) node indices or None for all; and `tensors` and `edge_tensors` name those to
-    gather (default: all). `edge_ids=False` leaves out the blocks' `dgl.EID` and its reads. Negatives
-    are never true edges, unless `check_negatives=False`."""
+    gather (default: all). `edge_ids=False` leaves out the blocks' `dgl.EID` and its reads.
+    Negatives are never true edges, unless `check_negatives=False`."""
 
     def __init__(
         self,
@@ -115,9 +114,8 @@ class DataLoader:
         if isinstance(graph, Store):
             self._graph = Graph.of(graph)
             if len(graph.node_types) == len(graph.edge_types) == 1:
-                self._graph = Graph(
-                    graph, {"_N": [*graph.node_types][0]}, {_PLAIN: [*graph.edge_types][0]}
-                )
+                (nodes,), (edges,) = graph.node_types, graph.edge_types
+                self._graph = Graph(graph, {"_N": nodes}, {_PLAIN: edges})
             self._stored = stored_attributes(graph, tensors, edge_tensors)
         else:
             refuse(tensors=tensors, edge_tensors=edge_tensors)

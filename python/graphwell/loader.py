@@ -55,8 +55,8 @@ class NeighborLoader(Loader[Batch]):
     `num_neighbors` is a list, or a dict of lists by edge type. `tensors` and `edge_tensors` name
     those to gather (default: all). The other options are `edge_ids`, `replace`, `subgraph_type`,
     `disjoint`, `labor`, `weight_attr`, `time_attr`, `temporal_strategy`, `time_window`,
-    `strictly_before` and `seed`. `shuffle="community"` and `replay=True` read less from disk, at the
-    price of correlated and of repeated batches."""
+    `strictly_before` and `seed`. `shuffle="community"` and `replay=True` read less from disk, at
+    the price of correlated and of repeated batches."""
 
     def __init__(
         self,
@@ -188,9 +188,9 @@ class GraphSAINTLoader(Loader[Batch]):
 class WalkLoader(Loader[Indices]):
     """Arrays of shape (batch_size, length + 1): walks along out-edges, in node indices.
 
-    `starts` is as NeighborLoader's `input_nodes`, and is gone through `walks_per_node` times. `p` and
-    `q` are node2vec's. `metapath` lists edge types to follow, round and round. Past a dead end a walk
-    holds -1, or with `stay=True` its last node."""
+    `starts` is as NeighborLoader's `input_nodes`, and is gone through `walks_per_node` times. `p`
+    and `q` are node2vec's. `metapath` lists edge types to follow, round and round. Past a dead end
+    a walk holds -1, or with `stay=True` its last node."""
 
     def __init__(
         self,

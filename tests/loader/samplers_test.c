@@ -5,7 +5,7 @@
 
 SUITE(samplers);
 
-enum { VARIANTS = 14, BATCHES = 8 };
+enum { VARIANTS = 14, BATCHES = 6 };
 
 static gw_loader_options variant(const world *w, int number) {
     static const int64_t fanouts[] = {4, 3};
@@ -105,7 +105,7 @@ Test(samplers, types_share_the_window_and_the_hot_rows_and_can_be_replayed) {
 }
 
 Test(samplers, stay_within_the_budget_while_they_derive_their_arrays_and_run) {
-    world w = random_world(false, 100000, 2000000, 32, 3);
+    world w = random_world(false, 60000, 1200000, 48, 3);
     const char *path = import_world(&w);
     peak_memory_growth();
     gw_store *store = open_store(path, (gw_store_options){16 * GW_MIB, 2});

@@ -182,7 +182,7 @@ Test(neighbors, weighted_draws_follow_the_law_of_successive_draws) {
             .kind = hides ? GW_LINKS : GW_NODES};
         for (size_t i = 0; hides && i < TIMES; i++)
             ((int64_t *)options.seeds)[2 * i] = 5;
-        w.edges->weight[4] *= !hides;
+        w.edges->weight[4] *= hides ? 0.0f : 1.0f;
         gw_batch *batch = one_batch(store, options);
         cr_assert_eq(batch->num_edges, 3 * TIMES);
         double law[DEGREE * DEGREE * DEGREE];
@@ -208,7 +208,7 @@ Test(neighbors, draws_are_uniform_among_the_edges_in_time_that_are_not_hidden) {
     enum { DEGREE = 12, TIMES = 60000 };
     world w = star(DEGREE);
     for (int64_t e = 0; e < DEGREE; e++)
-        w.edges->time[e] += (double)(e * 5 % DEGREE / 2);
+        w.edges->time[e] += floor((double)(e * 5 % DEGREE) / 2);
     gw_store *store = store_of_world(&w);
     int64_t *links = allot(2 * TIMES, sizeof *links);
     for (size_t i = 0; i < TIMES; i++)

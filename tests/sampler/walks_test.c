@@ -24,10 +24,10 @@ static double chance(const world_edges *list, bool weighted, const double pq[2],
         return walk[1] == GW_NO_NODE;
     double total = 0, own = 0;
     for (int64_t next = 0; next < NODES; next++) {
-        double bias = first                                  ? 1
-                      : next == walk[-1]                     ? 1 / pq[0]
-                      : between(list, false, walk[-1], next) ? 1
-                                                             : 1 / pq[1];
+        double bias = first                                      ? 1
+                      : next == walk[-1]                         ? 1 / pq[0]
+                      : between(list, false, walk[-1], next) > 0 ? 1
+                                                                 : 1 / pq[1];
         total += bias * between(list, weighted, walk[0], next);
         own += next == walk[1] ? bias * between(list, weighted, walk[0], next) : 0;
     }
@@ -175,7 +175,7 @@ Test(walks, graphsaint_draws_and_norms_have_their_exact_probabilities) {
         for (int64_t next = 0; next < NODES; next++) {
             double degree = between(w.edges, false, root, -1);
             double share =
-                (degree ? between(w.edges, false, root, next) / degree : root == next) / NODES;
+                (degree > 0 ? between(w.edges, false, root, next) / degree : root == next) / NODES;
             law[root < next ? root : next][root < next ? next : root] += share;
             seen[root] += share;
             seen[next] += root == next ? 0 : share;

@@ -80,9 +80,10 @@ const char *import_world(const world *w) {
     static int stores;
     char *path = allot(32, 1);
     snprintf(path, 32, "world%d.gw", stores++);
-    gw_input edges[MAX_WORLD_TYPES], of_nodes[3 * MAX_WORLD_TYPES], of_edges[2 * MAX_WORLD_TYPES];
+    gw_input edges[MAX_WORLD_TYPES] = {0}, of_nodes[3 * MAX_WORLD_TYPES],
+             of_edges[2 * MAX_WORLD_TYPES];
     gw_node_count counts[MAX_WORLD_TYPES];
-    for (size_t t = 0; t < w->types; t++) {
+    for (size_t t = 0; t < w->types && t < MAX_WORLD_TYPES; t++) {
         counts[t] = (gw_node_count){node_names[t], w->nodes[t].count};
         const world_nodes *nodes = &w->nodes[t];
         const world_edges *list = &w->edges[t];

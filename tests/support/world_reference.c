@@ -193,7 +193,7 @@ void check_world_batch(const world *w, const gw_loader_options *options, const g
     sampling state = begin(w, options, batch);
     int64_t *trees = malloc(MAX_WORLD_TYPES * MAX_NODES * sizeof *trees);
     CHECK(batch->num_node_types == w->types && batch->num_edge_types == w->types);
-    for (size_t t = 0; t < w->types; t++)
+    for (size_t t = 0; t < MAX_WORLD_TYPES; t++)
         state.trees[t] = trees + t * MAX_NODES;
     if (options->kind == GW_LINKS)
         plant_links(&state);
