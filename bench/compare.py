@@ -130,7 +130,7 @@ def other_samplers() -> None:
     print_row("ms a batch, or a million steps", "edges or steps", *pythons, "times the best peer")
     print("|---" * (len(pythons) + 3) + "|")
     for job, by_name in times.items():
-        cells = [f"{by_name[name]:.3g}" if name in by_name else "" for name in pythons]
+        cells = [f"{by_name[name]:.1f}" if name in by_name else "" for name in pythons]
         own = by_name.pop("graphwell")
         print_row(job, f"{edges[job]:,.0f}", *cells, f"{min(by_name.values()) / own:.1f}")
 
