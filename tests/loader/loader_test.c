@@ -1,8 +1,10 @@
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "store/store.h"
 #include "tests/support/reference.h"
 
 SUITE(loader);
@@ -158,6 +160,25 @@ Test(loader, borrowed_tensors_and_single_batches_equal_the_stored_ones) {
     gw_batch *batch;
     OK(gw_store_sample(store, options.seeds, 3, &options.sample, &batch, &err));
     cr_assert_eq(hash_batch(batch), hash_epoch(loader));
+    gw_batch_release(batch);
+    gw_loader_free(loader);
+    gw_store_close(store);
+}
+
+Test(loader, a_tensor_that_is_being_written_is_read_at_hand_over) {
+    graph g;
+    gw_store *store = small_store(&g);
+    gw_named_array *y = gw_named_find(store->manifest.node_types->tensors, "y");
+    y->written = true;
+    gw_loader_options options = loading(fanouts, 2, 100);
+    gw_loader *loader = make_loader(store, options);
+    for (bool ready = false; !ready;)
+        OK(gw_loader_wait(loader, 50, &ready, &err));
+    GW_SCOPED(gw_file) file = {0};
+    OK(gw_file_reopen(&file, &y->file.file, O_WRONLY, &err));
+    OK(gw_file_write(&file, GW_PAGE, memset(g.y, 1, 3000 * sizeof *g.y), 3000 * sizeof *g.y, &err));
+    gw_batch *batch = next_batch(loader);
+    check_against_reference(&g, &options.sample, NULL, batch);
     gw_batch_release(batch);
     gw_loader_free(loader);
     gw_store_close(store);

@@ -273,8 +273,9 @@ Test(neighbors, labor_draws_as_many_edges_from_fewer_nodes) {
 }
 
 Test(neighbors, bad_weights_and_times_are_refused_by_name) {
+    const int64_t fanouts[] = {2};
     gw_batch *batch;
-    gw_loader_options options = {{(int64_t[]){2}, 1, .weights = "weight"}};
+    gw_loader_options options = {{fanouts, 1, .weights = "weight"}};
     const float faults[] = {-1, NAN, INFINITY};
     for (size_t f = 0; f < GW_COUNT(faults); f++) {
         world w = star(50);
@@ -300,7 +301,7 @@ Test(neighbors, bad_weights_and_times_are_refused_by_name) {
                  {{.latest = true}, 0, GW_EINVAL, "need a tensor of times"}};
     for (size_t c = 0; c < GW_COUNT(cases); c++) {
         double time = cases[c].seed_time;
-        options = (gw_loader_options){{(int64_t[]){2}, 1, .time = cases[c].time},
+        options = (gw_loader_options){{fanouts, 1, .time = cases[c].time},
                                       .seed_times = {time == 0 ? NULL : &time, GW_F64}};
         FAILS(gw_store_batch(store, &options, &batch, &err), cases[c].status, cases[c].words);
     }
