@@ -271,8 +271,9 @@ gw_status gw_recipe_add_leaps(gw_recipe *recipe, size_t walks, gw_error *err) {
         return GW_OK;
     gw_ledger *ledger;
     GW_TRY(gw_ledger_of(recipe->store, &ledger, err));
+    ledger->walked += gw_min(walks, edges) * scheme->length;
     /* Building them takes about as long as a step for each edge, and loaders run many epochs. */
-    if ((ledger->walked += gw_min(walks, edges) * scheme->length) < edges / 4)
+    if (ledger->walked < edges / 4)
         return GW_OK;
     gw_derivation from = {recipe->store, leg->type, leg->drawn.csr, leg->drawn.num_sources};
     const gw_derived *leaps;
