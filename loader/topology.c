@@ -244,7 +244,7 @@ gw_status gw_recipe_add_walks(gw_recipe *recipe, const gw_loader_options *option
         GW_TRY(add_leg(recipe, type, options->sample.weights, &legs[l], err));
     }
     for (size_t step = 1; step < gw_min(walks->length, walks->num_legs + 1); step++) {
-        size_t reached = legs[step - 1].to, next = legs[step % walks->num_legs].from;
+        size_t reached = legs[step - 1].to, next = legs[step < walks->num_legs ? step : 0].from;
         if (reached != next)
             return gw_fail(
                 err, GW_EINVAL,
