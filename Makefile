@@ -25,7 +25,7 @@ LINK = $(CC) -fopenmp $(CFLAGS) $(EXTRA_FLAGS) $(LDFLAGS)
 CORE_LIBS := -lmetis -luring -ljansson -lxxhash -lzip -lz -lzstd -lyaml -lm
 TRAIN_LIBS := -ldnnl -lm
 
-CORE_FOLDERS := base io graph features text store formats sampler loader datasets propagation
+CORE_FOLDERS := base io graph features text store formats tensors sampler loader datasets propagation
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 CORE := $(call objects,$(CORE_FOLDERS))
 TRAIN := $(call objects,train)

@@ -17,9 +17,6 @@ size_t gw_convert_to_int64(const void *values, gw_dtype dtype, size_t count, int
 
 void gw_convert_to_double(const void *values, gw_dtype dtype, size_t count, double *out);
 
-/* The dtype that NumPy calls this, if any. */
-bool gw_dtype_named(const char *name, size_t length, gw_dtype *dtype);
-
 /* Checks the type and shape of an array that came from outside, and gives its size. */
 gw_status gw_array_check(const gw_array *array, const char *name, size_t *bytes, gw_error *err);
 

@@ -18,5 +18,5 @@ void add_command(command *added);
     }
 
 /* What a store holds, for import and info. */
-void print_contents(const gw_store *store, bool histograms);
-json_t *contents_json(const gw_store *store);
+void print_contents(gw_store *store, bool detailed);
+json_t *contents_json(gw_store *store);

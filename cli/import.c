@@ -15,8 +15,9 @@ typedef struct {
     input_list edges, edge_tensors, edge_splits, tensors, splits;
     gw_node_table *tables;
     gw_node_count *counts;
+    gw_stored_dtype *dtypes;
     const char **drop;
-    size_t num_tables, num_counts, num_drop;
+    size_t num_tables, num_counts, num_dtypes, num_drop;
 } request;
 
 static request given;
@@ -81,6 +82,17 @@ static bool add_count(void *unused, char *text, bool continued) {
     return !continued && isdigit((unsigned char)*text) && !*end;
 }
 
+static bool add_dtype(void *unused, char *text, bool continued) {
+    (void)unused;
+    gw_stored_dtype *choice = &given.dtypes[given.num_dtypes++];
+    choice->tensor = cut_name(&text) ?: "x";
+    const char *name = !strcmp(text, "f16")    ? "float16"
+                       : !strcmp(text, "bf16") ? "bfloat16"
+                       : !strcmp(text, "f32")  ? "float32"
+                                               : text;
+    return !continued && gw_dtype_named(name, strlen(name), &choice->dtype);
+}
+
 static bool add_drop(void *unused, char *text, bool continued) {
     (void)unused;
     given.drop[given.num_drop++] = text;
@@ -97,6 +109,7 @@ static gw_status make_room(size_t count, gw_error *err) {
                            &given.splits};
     bool made = (given.tables = calloc(count, sizeof *given.tables)) &&
                 (given.counts = calloc(count, sizeof *given.counts)) &&
+                (given.dtypes = calloc(count, sizeof *given.dtypes)) &&
                 (given.drop = (const char **)calloc(count, sizeof *given.drop));
     for (size_t i = 0; made && i < COUNT(lists); i++)
         made = (lists[i]->items = calloc(count, sizeof(gw_input))) != NULL;
@@ -118,6 +131,8 @@ static void pass_lists(gw_import_options *import) {
     import->num_tensors = given.tensors.count;
     import->splits = given.splits.items;
     import->num_splits = given.splits.count;
+    import->dtypes = given.dtypes;
+    import->num_dtypes = given.num_dtypes;
     import->drop = (gw_texts){given.drop, given.num_drop};
 }
 
@@ -159,6 +174,8 @@ static gw_status run(command_line line, gw_error *err) {
         {"node", "NAME=FILE", CALLS(add_named, &given.tensors),
          "a tensor with a row for each node"},
         {"split", "NAME=FILE", CALLS(add_named, &given.splits), "node ids, or a mask"},
+        {"dtype", "[NAME=]f32|f16|bf16|int8", CALLS(add_dtype, NULL),
+         "to store a tensor (default: x) in; rows come out as float32"},
         {"num-nodes", "[TYPE=]N", CALLS(add_count, NULL),
          "default: the tensors' rows, or the ids seen"},
         {"string-ids", NULL, FLAG, &import.string_ids, "even if they look like numbers"},

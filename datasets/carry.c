@@ -121,6 +121,8 @@ static gw_status carry(gw_staging *staging, size_t type, gw_named_kind kind,
         split->file = unopened(&stored->file);
         return GW_OK;
     }
+    if (stored->file.unsealed) /* Its writer's further rows would be lost. */
+        GW_TRY(gw_directory_lock(&stored->file.file, stored->file.file.path, err));
     GW_TRY(gw_stage(staging, NULL, kind, type, stored->name, &tensor, err));
     GW_TRY(gw_staged_of_stored(staging, stored, tensor, err));
     return gw_present(&old->slots)

@@ -86,11 +86,27 @@ static gw_status write_legend(exporting *job, const char *name, gw_csv_column co
     return write_csv(job, name, &column, 1, err);
 }
 
+static gw_status widen_block(void *tensor, const gw_block *block, gw_error *err) {
+    gw_column column = gw_tensor_column(tensor);
+    GW_TRY(gw_file_read(&column.file->file, GW_PAGE + block->first * column.width, block->spare,
+                        block->count * column.width, err));
+    for (size_t i = 0; i < block->count; i++)
+        gw_decode_row(column.encoding, (char *)block->spare + i * column.width, column.width,
+                      (char *)block->out + i * gw_column_out_width(&column));
+    return GW_OK;
+}
+
 static gw_status write_tensor(exporting *job, const char *name, const gw_named_array *tensor,
                               const gw_source *picks, gw_error *err) {
     GW_SCOPED(gw_source) rows = {0};
     char legend[sizeof(file_name)];
     GW_TRY(gw_source_of_stored(&rows, NULL, &tensor->file, err));
+    gw_production widening = {
+        "widening rows", gw_source_rows(&rows), 0, gw_round_up(gw_source_row_bytes(&rows), 8),
+        widen_block,     (void *)tensor};
+    if (tensor->encoding != GW_AS_IT_IS)
+        GW_TRY(gw_produce_source(job->space, widening, gw_tensor_rows(tensor), rows.label, &rows,
+                                 err));
     GW_TRY(write_npy(job, name, &rows, picks, err));
     snprintf(legend, sizeof legend, "%s.columns", name);
     GW_TRY(write_legend(job, legend, (gw_csv_column){"column", NULL, text_of, &tensor->columns},

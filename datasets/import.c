@@ -75,14 +75,15 @@ static uint64_t least_bytes(const gw_items *request) {
         uint64_t bytes = input->array.ndim > 0 && input->array.ndim <= GW_MAX_DIMS
                              ? (uint64_t)input->array.shape[0]
                              : 0;
-        for (const gw_part *part = input->parts; part && input->format != GW_FORMAT_NPZ;
+        for (const gw_part *part = input->parts;
+             part && input->format != GW_FORMAT_NPZ && input->format != GW_FORMAT_SAFETENSORS;
              part = part->next)
             bytes += part->size;
         if (input->format == GW_FORMAT_TEXT && input->preview.rows > 0)
             bytes = bytes / input->preview.row_bytes *
                     (item->kind == GW_ITEM_EDGES ? 12 : input->preview.width / 2);
-        else if (item->kind == GW_ITEM_EDGES)
-            bytes /= 4;
+        else if (item->kind == GW_ITEM_EDGES || request->options->num_dtypes > 0)
+            bytes /= 8;
         total += bytes;
     }
     return total;
@@ -99,6 +100,7 @@ static gw_status read_inputs(importing *job, gw_error *err) {
         return gw_fail(err, GW_EFORMAT, "%s: has no edges", staging->options->from);
     GW_TRY(gw_workspace_check_room(staging->space, least_bytes(&staging->request), job->path, err));
     GW_TRY(gw_staging_read(staging, err));
+    GW_TRY(gw_staging_narrow(staging, err));
     if (staging->old)
         GW_TRY(gw_carry_over(staging, err));
     return gw_staging_number_nodes(staging, err);

@@ -35,6 +35,7 @@ typedef struct gw_staged {
     gw_id_list *keys[2]; /* the node of each row, or the ends of each edge; NULL by position */
     gw_source row_of;    /* in place of keys: the row of each node */
     gw_text_list columns, categories;
+    gw_encoding encoding;
     bool labels, may_lack_rows;
     struct gw_staged *next;
 } gw_staged;
@@ -71,6 +72,7 @@ typedef struct {
 /* Recognises the inputs, settles the types, and finds what each text column is for. */
 gw_status gw_staging_declare(gw_staging *staging, gw_error *err);
 gw_status gw_staging_read(gw_staging *staging, gw_error *err);
+gw_status gw_staging_narrow(gw_staging *staging, gw_error *err);
 gw_status gw_staging_number_nodes(gw_staging *staging, gw_error *err);
 gw_status gw_staging_write_topology(gw_staging *staging, gw_error *err);
 gw_status gw_staging_write_node_arrays(gw_staging *staging, gw_error *err);

@@ -11,6 +11,7 @@ gw_status gw_write_tensor(gw_staging *staging, const gw_staged *tensor, const gw
     const char *slash = strchr(tensor->name, '/');
     gw_named_array *stored;
     GW_TRY(gw_named_put(list, slash ? slash + 1 : tensor->name, &stored, err));
+    stored->encoding = tensor->encoding;
     GW_TRY(copy_texts(&stored->columns, &tensor->columns, err));
     GW_TRY(copy_texts(&stored->categories, &tensor->categories, err));
     return gw_staging_write(staging,
@@ -20,6 +21,7 @@ gw_status gw_write_tensor(gw_staging *staging, const gw_staged *tensor, const gw
 
 gw_status gw_staged_of_stored(const gw_staging *staging, const gw_named_array *stored,
                               gw_staged *tensor, gw_error *err) {
+    tensor->encoding = stored->encoding;
     GW_TRY(copy_texts(&tensor->columns, &stored->columns, err));
     GW_TRY(copy_texts(&tensor->categories, &stored->categories, err));
     return gw_source_of_stored(&tensor->rows, staging->directory, &stored->file, err);

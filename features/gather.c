@@ -102,13 +102,26 @@ typedef struct {
     bool streaming;
 } gathering;
 
+static void widen_rows(const gw_column *column, const uint32_t *rows, size_t count, char *out) {
+    size_t ahead = wide_rows_ahead(gw_max(column->width, GW_CACHE_LINE)),
+           bytes = gw_column_out_width(column);
+    for (size_t i = 0; i < count; i++, out += bytes) {
+        gw_prefetch_row(column->data + rows[gw_min(i + ahead, count - 1)] * column->stride,
+                        column->width);
+        gw_decode_row(column->encoding, column->data + rows[i] * column->stride, column->width,
+                      out);
+    }
+}
+
 static void copy_piece(void *context, size_t first, size_t end) {
     const gathering *job = context;
     const gw_column *column = job->column;
     const uint32_t *rows = job->rows + first;
     size_t count = end - first;
-    char *out = job->out + first * column->width;
-    if (column->width == 4)
+    char *out = job->out + first * gw_column_out_width(column);
+    if (column->encoding != GW_AS_IT_IS)
+        widen_rows(column, rows, count, out);
+    else if (column->width == 4)
         copy_rows(column, 4, rows, count, out);
     else if (column->width == 8)
         copy_rows(column, 8, rows, count, out);

@@ -31,7 +31,8 @@ static gw_status choose(gw_hot_rows *hot, const uint8_t *counts, unsigned thresh
         hot->arrays[c] = next;
         next += table->columns[c].resident ? 0 : count * table->columns[c].width;
     }
-    hot->rider = (gw_rider){.deliver = gw_rider_scatter, .context = hot->arrays};
+    hot->rider =
+        (gw_rider){.deliver = gw_rider_scatter, .context = hot->arrays, .keeps_narrow = true};
     GW_TRY(gw_rider_reserve(&hot->rider, count, table->rows, err));
     uint64_t *rows = hot->rider.keys.data;
     gw_rank_set_list(&hot->members, rows);
@@ -99,10 +100,12 @@ static void copy_piece(void *context, size_t first, size_t end) {
         hits += gw_rank_set_has(&hot->members, rows[i]);
     }
     for (size_t c = 0; c < hot->table.count; c++) {
-        size_t width = hot->table.columns[c].width;
-        for (size_t i = 0; i < hits && !hot->table.columns[c].resident; i++) {
+        const gw_column *column = &hot->table.columns[c];
+        size_t width = column->width, bytes = gw_column_out_width(column);
+        for (size_t i = 0; i < hits && !column->resident; i++) {
             gw_prefetch_row(hot->arrays[c] + ranks[gw_min(i + AHEAD, hits - 1)] * width, width);
-            memcpy(job->arrays[c] + places[i] * width, hot->arrays[c] + ranks[i] * width, width);
+            gw_decode_row(column->encoding, hot->arrays[c] + ranks[i] * width, width,
+                          job->arrays[c] + places[i] * bytes);
         }
     }
 }

@@ -47,7 +47,11 @@ gw_status gw_rider_scatter(gw_rider *rider, const gw_delivery *delivery, gw_erro
         const gw_column *column = &delivery->table->columns[c];
         if (column->resident)
             continue;
-        if (column->width == 4)
+        if (column->encoding != GW_AS_IT_IS && !rider->keeps_narrow)
+            for (size_t i = 0, bytes = gw_column_out_width(column); i < delivery->count; i++)
+                gw_decode_row(column->encoding, delivery->rows[c][i], column->width,
+                              arrays[c] + gw_rider_place(rider, delivery->keys[i]) * bytes);
+        else if (column->width == 4)
             scatter_column(rider, delivery, delivery->rows[c], 4, arrays[c]);
         else
             scatter_column(rider, delivery, delivery->rows[c], column->width, arrays[c]);

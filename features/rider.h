@@ -20,6 +20,7 @@ struct gw_rider {
     size_t next, requested, delivered; /* next wraps round, for a rider that joined midway */
     gw_status (*deliver)(gw_rider *rider, const gw_delivery *delivery, gw_error *err);
     void *context;
+    bool keeps_narrow; /* gw_rider_scatter copies rows as they are stored */
 };
 
 static inline uint64_t gw_rider_place(const gw_rider *rider, uint64_t key) {

@@ -1,6 +1,7 @@
 /* Arrays that share their row numbers, and so are read together. */
 #pragma once
 
+#include "base/encoding.h"
 #include "io/reader.h"
 
 typedef struct {
@@ -8,7 +9,12 @@ typedef struct {
     const char *data;
     size_t stride, width; /* row r is width bytes from r * stride; rows may overlap */
     bool resident;        /* read through data. If not, by sweeping the file. */
+    gw_encoding encoding; /* a narrow row is widened on its way out */
 } gw_column;
+
+static inline size_t gw_column_out_width(const gw_column *column) {
+    return gw_decoded_bytes(column->encoding, column->width);
+}
 
 enum { GW_MAX_COLUMNS = GW_REQUEST_FILES };
 

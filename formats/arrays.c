@@ -1,5 +1,6 @@
 #include "formats/arrays.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "base/dtype.h"
@@ -41,10 +42,29 @@ static gw_status read_raw(const gw_file *file, const char *selection, gw_source 
     return gw_source_of_file(out, file, layout, file->path, err);
 }
 
+static gw_status read_safetensor(const char *path, const char *name, gw_source *out,
+                                 gw_error *err) {
+    GW_SCOPED(gw_file) file = {0};
+    gw_safetensors *set;
+    const gw_safetensor *tensor;
+    GW_TRY(gw_safetensors_open(path, &set, err));
+    gw_status status = gw_safetensors_find(set, name, &tensor, err);
+    if (status == GW_OK &&
+        (status = gw_array_check(&tensor->array, path, &(size_t){0}, err)) == GW_OK &&
+        (status = gw_file_open(&file, NULL, tensor->path, O_RDONLY, err)) == GW_OK)
+        status = gw_source_of_file(
+            out, &file, (gw_npy){tensor->array, .data_offset = tensor->offset}, path, err);
+    gw_safetensors_close(set);
+    return status;
+}
+
 static gw_status read_part(gw_workspace space, const gw_opened *input, const gw_part *part,
                            gw_source *out, gw_error *err) {
     if (!part)
         return gw_source_borrow(out, input->name, input->array, err);
+    if (input->format == GW_FORMAT_SAFETENSORS)
+        return read_safetensor(part->path, input->selection ? input->selection : input->name, out,
+                               err);
     if (input->format == GW_FORMAT_NPZ)
         return gw_npz_choose(space, part, input->selection, input->name, out, err);
     GW_SCOPED(gw_file) file = {0};

@@ -85,6 +85,9 @@ static gw_status recognise_part(gw_opened *input, gw_part *part, gw_arena *arena
     }
     if (starts_with(&head, "\x93NUMPY"))
         input->format = GW_FORMAT_NPY;
+    else if (ends_with(part->path, ".safetensors") ||
+             ends_with(part->path, ".safetensors.index.json"))
+        input->format = GW_FORMAT_SAFETENSORS;
     else if (gw_raw_layout(input->selection, &row))
         input->format = GW_FORMAT_RAW;
     else if (starts_with(&head, "graphlit") && memchr(head.bytes, 0, head.length))
@@ -112,7 +115,7 @@ gw_status gw_opened_recognise(gw_opened *input, bool edges, gw_arena *arena, gw_
         gw_is_metis(&input->preview))
         input->format = GW_FORMAT_METIS;
     if (input->selection && input->format != GW_FORMAT_TEXT && input->format != GW_FORMAT_NPZ &&
-        input->format != GW_FORMAT_RAW)
+        input->format != GW_FORMAT_RAW && input->format != GW_FORMAT_SAFETENSORS)
         return gw_fail(err, GW_EINVAL, "%s: '%s' selects nothing, since only text has columns",
                        gw_opened_label(input), input->selection);
     return GW_OK;

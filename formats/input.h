@@ -9,6 +9,7 @@ typedef enum {
     GW_FORMAT_NPY,
     GW_FORMAT_NPZ,
     GW_FORMAT_RAW,
+    GW_FORMAT_SAFETENSORS,
     GW_FORMAT_GRAPHZERO_DENSE,
     /* These list the entries of a matrix, and know its size. */
     GW_FORMAT_SCIPY,

@@ -17,6 +17,7 @@
 
 #include "graphwell/import.h"
 #include "graphwell/loader.h"
+#include "graphwell/mapped.h"
 #include "graphwell/propagate.h"
 #include "graphwell/safetensors.h"
 #include "graphwell/store.h"

@@ -61,6 +61,16 @@ static gw_status hash_data(const gw_file *file, XXH3_state_t *hash, gw_task *tas
     return GW_OK;
 }
 
+gw_status gw_array_file_hash(const gw_array_file *file, gw_task *task, uint64_t *checksum,
+                             gw_error *err) {
+    XXH3_state_t *hash;
+    GW_TRY(start_hash(&hash, err));
+    gw_status status = hash_data(&file->file, hash, task, err);
+    *checksum = XXH3_64bits_digest(hash);
+    XXH3_freeState(hash);
+    return status;
+}
+
 gw_status gw_array_file_verify(const gw_array_file *file, gw_task *task, gw_error *err) {
     char header[GW_PAGE], expected[GW_PAGE];
     GW_TRY(gw_file_read(&file->file, 0, header, GW_PAGE, err));
@@ -68,16 +78,13 @@ gw_status gw_array_file_verify(const gw_array_file *file, gw_task *task, gw_erro
     if (memcmp(header, expected, GW_PAGE) != 0)
         return gw_fail(err, GW_EFORMAT, "%s: is damaged: its header differs from the manifest",
                        file->file.path);
-    XXH3_state_t *hash;
-    GW_TRY(start_hash(&hash, err));
-    gw_status status = hash_data(&file->file, hash, task, err);
-    uint64_t checksum = XXH3_64bits_digest(hash);
-    XXH3_freeState(hash);
-    if (status == GW_OK && checksum != file->checksum)
+    uint64_t checksum;
+    GW_TRY(gw_array_file_hash(file, task, &checksum, err));
+    if (checksum != file->checksum && !file->unsealed)
         return gw_fail(err, GW_EFORMAT,
                        "%s: is damaged: its checksum is %016" PRIx64 ", expected %016" PRIx64,
                        file->file.path, checksum, file->checksum);
-    return status;
+    return GW_OK;
 }
 
 size_t gw_array_writer_bytes(size_t budget) {

@@ -9,12 +9,18 @@ typedef struct {
     char name[64];
     gw_array array;    /* once opened, data is a read-only mapping */
     uint64_t checksum; /* XXH3 of the data */
+    bool unsealed;     /* it is being written in place, so the checksum does not hold */
+    int64_t skew;      /* of the data from the second page, in a file that is not a store's */
     gw_file file;
     gw_file direct; /* the same with O_DIRECT, where the file system allows it */
 } gw_array_file;
 
 static inline size_t gw_array_file_bytes(const gw_array_file *file) {
     return (size_t)file->array.shape[0] * gw_array_row_bytes(&file->array);
+}
+
+static inline uint64_t gw_array_file_offset(const gw_array_file *file) {
+    return GW_PAGE + (uint64_t)file->skew;
 }
 
 /* Maps the file and checks its size. */
@@ -24,6 +30,8 @@ void gw_array_file_free(gw_array_file *file);
 /* Takes the mapped pages out of this process. The kernel may keep them cached. */
 void gw_array_file_release_pages(const gw_array_file *file);
 
+gw_status gw_array_file_hash(const gw_array_file *file, gw_task *task, uint64_t *checksum,
+                             gw_error *err);
 gw_status gw_array_file_verify(const gw_array_file *file, gw_task *task, gw_error *err);
 
 /* Writes an array front to back, without knowing its length. Starts as {0}. */

@@ -122,6 +122,13 @@ gw_status gw_file_write(const gw_file *file, uint64_t offset, const void *data, 
     return GW_OK;
 }
 
+void gw_file_request(const gw_file *file, uint64_t offset, uint64_t bytes) {
+    /* One call reads no more than the device's read-ahead, which may be as low as this. */
+    for (uint64_t done = 0, piece = 128 * GW_KIB; done < bytes; done += piece)
+        posix_fadvise(file->fd, (off_t)(offset + done), (off_t)gw_min(bytes - done, piece),
+                      POSIX_FADV_WILLNEED);
+}
+
 gw_status gw_file_sync(const gw_file *file, gw_error *err) {
     return fsync(file->fd) == 0 ? GW_OK : gw_fail_errno(err, errno, file->path, "flush");
 }

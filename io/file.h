@@ -55,6 +55,9 @@ gw_status gw_file_read(const gw_file *file, uint64_t offset, void *data, size_t 
 gw_status gw_file_write(const gw_file *file, uint64_t offset, const void *data, size_t bytes,
                         gw_error *err);
 
+/* Starts reading these bytes into the page cache. */
+void gw_file_request(const gw_file *file, uint64_t offset, uint64_t bytes);
+
 gw_status gw_file_sync(const gw_file *file, gw_error *err);
 
 /* Gives name these contents in one durable step. The caller keeps other writers away. */
@@ -64,7 +67,7 @@ gw_status gw_file_replace(const gw_file *directory, const char *name, const void
 /* Whether name, inside directory if that is given, still leads to the open file. */
 bool gw_file_is_at(const gw_file *file, const gw_file *directory, const char *name);
 
-/* Takes the writer's lock on a directory, or fails naming what another job is writing. */
+/* Takes the writer's lock on a directory or a file, or fails naming what another job is writing. */
 gw_status gw_directory_lock(const gw_file *directory, const char *what, gw_error *err);
 
 typedef gw_status (*gw_entry_fn)(const gw_file *directory, const char *name, void *context,

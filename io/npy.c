@@ -68,7 +68,7 @@ static gw_status parse_header(const char *path, const char *header, gw_npy *npy,
     return GW_OK;
 }
 
-gw_status gw_npy_read_header(const gw_file *file, gw_npy *npy, gw_error *err) {
+static gw_status read_npy(const gw_file *file, bool exact, gw_npy *npy, gw_error *err) {
     if (!gw_npy_is(file))
         return gw_fail(err, GW_EFORMAT, "%s: is not a .npy file; save it with numpy.save",
                        file->path);
@@ -89,19 +89,30 @@ gw_status gw_npy_read_header(const gw_file *file, gw_npy *npy, gw_error *err) {
     GW_TRY(parse_header(file->path, header.data, npy, err));
     size_t bytes;
     GW_TRY(gw_array_check(&npy->array, file->path, &bytes, err));
-    if (file->size != npy->data_offset + bytes)
+    if (exact ? file->size != npy->data_offset + bytes : file->size < npy->data_offset + bytes)
         return gw_fail(err, GW_EFORMAT, "%s: holds %" PRIu64 " bytes of data, but %s %s needs %zu",
                        file->path, file->size - npy->data_offset, gw_dtype_name(npy->array.dtype),
                        gw_array_shape_text(&npy->array).text, bytes);
     return GW_OK;
 }
 
-void gw_npy_format_header(const gw_array *array, char *header, size_t bytes) {
+gw_status gw_npy_read_layout(const gw_file *file, gw_npy *npy, gw_error *err) {
+    return read_npy(file, false, npy, err);
+}
+
+gw_status gw_npy_read_header(const gw_file *file, gw_npy *npy, gw_error *err) {
+    return read_npy(file, true, npy, err);
+}
+
+bool gw_npy_format_header(const gw_array *array, char *header, size_t bytes) {
     size_t size = gw_dtype_size(array->dtype), length = bytes - MAGIC_BYTES - 4;
     size_t used = (size_t)snprintf(
         header, bytes, MAGIC "%c%c%c%c{'descr': '%c%c%zu', 'fortran_order': False, 'shape': %s, }",
         1, 0, (int)(length & 0xff), (int)(length >> 8), size == 1 ? '|' : '<',
         gw_dtype_kind(array->dtype), size, gw_array_shape_text(array).text);
+    if (used >= bytes)
+        return false;
     memset(header + used, ' ', bytes - used);
     header[bytes - 1] = '\n';
+    return true;
 }

@@ -11,8 +11,9 @@ typedef struct {
 
 bool gw_npy_is(const gw_file *file);
 
-/* Also checks that the file is as long as its header says. */
+/* These also check that the file is at least, and just, as long as its header says. */
+gw_status gw_npy_read_layout(const gw_file *file, gw_npy *npy, gw_error *err);
 gw_status gw_npy_read_header(const gw_file *file, gw_npy *npy, gw_error *err);
 
-/* Fills bytes of header, at least 320 and a multiple of 64, for a row-major array. */
-void gw_npy_format_header(const gw_array *array, char *header, size_t bytes);
+/* Fills bytes of header for a row-major array, and says whether it fits. It does in 320. */
+bool gw_npy_format_header(const gw_array *array, char *header, size_t bytes);

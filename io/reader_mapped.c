@@ -13,8 +13,6 @@
 #include "base/task.h"
 #include "io/reader.h"
 
-/* One MADV_WILLNEED reads no more than the device's read-ahead, which may be as low as this. */
-#define ADVICE_BYTES (128 * GW_KIB)
 #define THREAD_BYTES (512 * GW_KIB)
 
 typedef struct {
@@ -67,12 +65,9 @@ static gw_status map_pieces(slot_state *slot, gw_request pieces, size_t *total, 
 
 static void announce(const slot_state *slot) {
     for (const view *each = slot->views; each < slot->views + slot->num_views; each++)
-        for (size_t i = 0; i < each->pieces.count && !each->dense; i++) {
-            const gw_extent *extent = &each->pieces.extents[i];
-            for (size_t done = 0; done < extent->length; done += ADVICE_BYTES)
-                advise(extent->data + done, gw_min(extent->length - done, ADVICE_BYTES),
-                       MADV_WILLNEED);
-        }
+        for (size_t i = 0; i < each->pieces.count && !each->dense; i++)
+            gw_file_request(each->file, each->pieces.extents[i].offset,
+                            each->pieces.extents[i].length);
 }
 
 /* Populating saves the faults and turns a SIGBUS into an error. Before Linux 5.14 it is refused

@@ -17,8 +17,13 @@ static gw_status show_tensors(gw_store *store, gw_named_arrays tensors, const gw
     NEW(store, shown, tensors.count);
     *out = shown;
     for (const gw_named_array *item = tensors.items; shown < *out + tensors.count; item++)
-        *shown++ = (gw_tensor_info){item->name, gw_tensor_rows(item), show_texts(item->columns),
-                                    show_texts(item->categories), gw_array_file_bytes(&item->file)};
+        *shown++ = (gw_tensor_info){item->name,
+                                    gw_tensor_rows(item),
+                                    show_texts(item->columns),
+                                    show_texts(item->categories),
+                                    gw_array_file_bytes(&item->file),
+                                    item->file.array.dtype,
+                                    item->file.unsealed};
     return GW_OK;
 }
 

@@ -59,7 +59,8 @@ static gw_status read_nodes(const gw_store *store, const gw_node_type *type, gw_
     for (size_t first = 0, length; first < count; first += length) {
         length = gw_min(piece_length(store), count - first);
         GW_TRY(gw_store_slots(store, type, nodes + first, length, slots.data, err));
-        GW_TRY(read_rows(store, type, column, slots.data, length, out + first * column.width, err));
+        GW_TRY(read_rows(store, type, column, slots.data, length,
+                         out + first * gw_column_out_width(&column), err));
     }
     return GW_OK;
 }

@@ -82,13 +82,15 @@ void gw_named_arrays_free(gw_named_arrays *arrays) {
 }
 
 gw_array gw_tensor_rows(const gw_named_array *tensor) {
-    gw_array rows = tensor->file.array;
+    gw_array rows = gw_decoded_array(tensor->encoding, tensor->file.array);
     rows.data = NULL;
     return rows;
 }
 
 gw_column gw_tensor_column(const gw_named_array *tensor) {
-    return gw_column_of(&tensor->file);
+    gw_column column = gw_column_of(&tensor->file);
+    column.encoding = tensor->encoding;
+    return column;
 }
 
 typedef struct {

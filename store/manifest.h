@@ -28,8 +28,9 @@ typedef struct {
 struct gw_named_array {
     gw_name name;
     gw_array_file file;
+    gw_encoding encoding;             /* of a node tensor */
     gw_text_list columns, categories; /* of a tensor */
-    atomic_bool written;              /* this process has opened the tensor for writing */
+    atomic_bool written;              /* it is, or may be, written in place */
     int64_t without_in_edges;         /* of a node split */
     gw_named_arrays tensors;          /* of an edge split */
     gw_hiding hides;

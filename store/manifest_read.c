@@ -21,6 +21,11 @@ static gw_status malformed(reading at, const char *key) {
     return gw_fail(at.err, GW_EFORMAT, "%s: \"%s\" is missing or wrong", at.path, key);
 }
 
+/* Counts, names and lists that are absent are zero or empty. */
+static int64_t count_under(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
 static gw_status read_number(reading at, const json_t *object, const char *key, int64_t most,
                              int64_t *number) {
     const json_t *value = json_object_get(object, key);
@@ -59,6 +64,7 @@ static gw_status read_array(reading at, const json_t *parent, const char *key, u
     GW_TRY(read_name(at, object, "dtype", dtype, sizeof dtype));
     GW_TRY(read_name(at, object, "xxh3", checksum, sizeof checksum));
     GW_TRY(read_numbers(at, object, "shape", GW_MAX_DIMS, array->shape, &array->ndim));
+    file->unsealed = count_under(object, "unsealed") != 0;
     file->checksum = strtoull(checksum, NULL, 16);
     gw_dtype_named(dtype, strlen(dtype), &array->dtype); /* An unknown one fails the check. */
     size_t bytes;
@@ -92,11 +98,6 @@ static const json_t *element(const json_t *object, const char *key, size_t i) {
     return json_array_get(json_object_get(object, key), i);
 }
 
-/* Counts, names and lists that are absent are zero or empty. */
-static int64_t count_under(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
-}
-
 static size_t length_under(const json_t *object, const char *key) {
     return json_array_size(json_object_get(object, key));
 }
@@ -124,6 +125,12 @@ static gw_status read_named(reading at, const json_t *object, const char *key, u
         GW_TRY(read_array(at, entry, "array", dtypes, rows, &item->file));
         GW_TRY(read_texts(at, entry, "columns", &item->columns));
         GW_TRY(read_texts(at, entry, "categories", &item->categories));
+        item->written = item->file.unsealed;
+        item->encoding =
+            count_under(entry, "widened") ? gw_encoding_of(item->file.array.dtype) : GW_AS_IT_IS;
+        if (item->encoding == GW_AS_INT8 &&
+            (item->file.array.ndim != 2 || item->file.array.shape[1] < (int64_t)sizeof(float)))
+            return malformed(at, "widened");
         item->hides = (gw_hiding)gw_min((uint64_t)count_under(entry, "hides"), GW_HIDES_ROWS);
         item->without_in_edges = count_under(entry, "without_in_edges");
     }

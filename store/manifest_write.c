@@ -13,6 +13,18 @@ static json_t *append(json_t *list, json_t *item) {
     return NULL;
 }
 
+/* Adds a member, unless it is zero or empty. */
+static json_t *with(json_t *object, const char *key, json_t *value) {
+    if (json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0) ||
+        (json_is_integer(value) && json_integer_value(value) == 0)) {
+        json_decref(value);
+    } else if (json_object_set_new(object, key, value) != 0) {
+        json_decref(object);
+        return NULL;
+    }
+    return object;
+}
+
 static json_t *pack_numbers(const int64_t *numbers, int count) {
     json_t *list = json_array();
     for (int i = 0; i < count; i++)
@@ -25,20 +37,10 @@ static json_t *pack_array(const gw_array_file *file) {
         return json_null();
     char checksum[17];
     snprintf(checksum, sizeof checksum, "%016" PRIx64, file->checksum);
-    return json_pack("{ss ss so ss}", "file", file->name, "dtype", gw_dtype_name(file->array.dtype),
-                     "shape", pack_numbers(file->array.shape, file->array.ndim), "xxh3", checksum);
-}
-
-/* Adds a member, unless it is zero or empty. */
-static json_t *with(json_t *object, const char *key, json_t *value) {
-    if (json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0) ||
-        (json_is_integer(value) && json_integer_value(value) == 0)) {
-        json_decref(value);
-    } else if (json_object_set_new(object, key, value) != 0) {
-        json_decref(object);
-        return NULL;
-    }
-    return object;
+    json_t *entry =
+        json_pack("{ss ss so ss}", "file", file->name, "dtype", gw_dtype_name(file->array.dtype),
+                  "shape", pack_numbers(file->array.shape, file->array.ndim), "xxh3", checksum);
+    return with(entry, "unsealed", json_integer(file->unsealed));
 }
 
 static json_t *pack_texts(gw_text_list texts) {
@@ -52,6 +54,7 @@ static json_t *pack_named(gw_named_arrays arrays) {
     json_t *list = json_array();
     for (const gw_named_array *item = arrays.items; item < arrays.items + arrays.count; item++) {
         json_t *entry = json_pack("{ss so}", "name", item->name, "array", pack_array(&item->file));
+        entry = with(entry, "widened", json_integer(item->encoding != GW_AS_IT_IS));
         entry = with(entry, "columns", pack_texts(item->columns));
         entry = with(entry, "categories", pack_texts(item->categories));
         entry = with(entry, "without_in_edges", json_integer(item->without_in_edges));
@@ -118,6 +121,8 @@ static gw_status write_sealed(const json_t *root, const gw_file *directory, gw_e
 }
 
 static gw_status sync_array(gw_array_file *array, void *directory, gw_error *err) {
+    if (array->unsealed) /* Its writer flushes it. */
+        return GW_OK;
     GW_SCOPED(gw_file) file = {0};
     GW_TRY(gw_file_open(&file, directory, array->name, O_RDONLY, err));
     return gw_file_sync(&file, err);

@@ -99,6 +99,7 @@ typedef struct {
 
 GW_API size_t gw_dtype_size(gw_dtype dtype);
 GW_API const char *gw_dtype_name(gw_dtype dtype); /* NumPy's: "float32" */
+GW_API bool gw_dtype_named(const char *name, size_t length, gw_dtype *dtype);
 GW_API size_t gw_array_row_bytes(const gw_array *array);
 GW_API void gw_convert_to_float(const void *values, gw_dtype dtype, size_t count, float *out);
 

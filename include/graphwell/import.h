@@ -25,6 +25,13 @@ typedef struct {
     int64_t count;
 } gw_node_count;
 
+/* float32; or float16, bfloat16 or int8 with a scale for each row, which are handed out as float32.
+ */
+typedef struct {
+    const char *tensor;
+    gw_dtype dtype;
+} gw_stored_dtype;
+
 /* An input's path may be a pattern or a folder of parts, or "-" for standard input. ":SELECTION"
  * after it picks columns of text or a member of an archive, or gives the dtype and width of raw
  * binary, as in "x.bin:float32x128". Its name may begin with a type: "paper:x", "cites:weight". */
@@ -58,6 +65,8 @@ typedef struct {
     size_t num_splits;
     gw_texts class_names; /* optional: for the values 0, 1, ... of the tensor y */
 
+    const gw_stored_dtype *dtypes; /* default: as they are given */
+    size_t num_dtypes;
     gw_header header;
     gw_order order;
     int64_t parts; /* default: one for each 4,096 nodes */

@@ -38,6 +38,8 @@ typedef struct {
     gw_texts columns;    /* their names, if they came from a table */
     gw_texts categories; /* what the values 0, 1, ... stand for: the class names, say */
     size_t bytes;        /* on disk */
+    gw_dtype stored;     /* if it is not array's, the rows are widened as they are read */
+    bool unsealed;       /* a writer has it open, or was killed, so it has no checksum */
 } gw_tensor_info;
 
 typedef struct {

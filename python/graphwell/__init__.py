@@ -15,7 +15,9 @@ from .loader import (
     random_walks,
 )
 from .propagation import infer, propagate
-from .store import Store, Tensor
+from .safetensors import Safetensors, save_safetensors
+from .store import Store
+from .tensor import Tensor, open_tensor
 
 open = Store  # noqa: A001
 
@@ -29,6 +31,7 @@ __all__ = [
     "NeighborLoader",
     "Nodes",
     "RangeError",
+    "Safetensors",
     "Store",
     "Table",
     "Tensor",
@@ -37,6 +40,8 @@ __all__ = [
     "create",
     "infer",
     "open",
+    "open_tensor",
     "propagate",
     "random_walks",
+    "save_safetensors",
 ]

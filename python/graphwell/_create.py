@@ -18,6 +18,7 @@ def create(
     edge_tensors: Mapping[Any, Any] | None = None,
     edge_splits: Mapping[Any, Any] | None = None,
     class_names: Sequence[str] = (),
+    dtypes: Mapping[Any, Any] | None = None,
     num_nodes: int | Mapping[str, int] | None = None,
     columns: Columns = None,
     header: bool | None = None,
@@ -40,6 +41,7 @@ def create(
 
     `nodes` is a `Table`, or a dict of tensors by name ("x", "paper:x") and tables by type. Each of
     `splits` is node ids or a mask, and each of `edge_splits` is pairs, a share such as 0.1, or a
-    cut-off such as "time>=2015-01-01". The other arguments are those of `graphwell import`."""
+    cut-off such as "time>=2015-01-01". `dtypes` stores tensors narrow, as in {"x": "float16"}. The
+    other arguments are those of `graphwell import`."""
     run_import(**locals())
     return Store(path, memory=memory, threads=threads)

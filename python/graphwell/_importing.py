@@ -12,7 +12,7 @@ from ._frames import is_frame
 from ._inputs import Inputs
 from ._native import importing as c_import
 from ._unpack import Graph, is_pyg, save_torch_as_npz, unpack_pyg
-from ._values import PathLike, Size, c_choice, c_integer, c_size, c_text, c_threads
+from ._values import PathLike, Size, c_choice, c_dtype, c_integer, c_size, c_text, c_threads
 from ._waiting import run_with_progress
 
 Columns = str | Sequence[str | int] | None
@@ -121,6 +121,7 @@ def run_import(
     edge_tensors: Mapping[Any, Any] | None = None,
     edge_splits: Mapping[Any, Any] | None = None,
     class_names: Sequence[str] = (),
+    dtypes: Mapping[Any, Any] | None = None,
     num_nodes: int | Mapping[str, int] | None = None,
     columns: Columns = None,
     header: bool | None = None,
@@ -164,6 +165,10 @@ def run_import(
         ),
         note=c_import.Note(lambda _, text: _log.warning("%s", text.decode(errors="replace"))),
         **{"from": folder and c_text(folder)},
+    )
+    choices = _named(dtypes).items()
+    _set_list(
+        options, "dtypes", [c_import.StoredDtype(c_text(name), c_dtype(x)) for name, x in choices]
     )
     causes: list[Exception] = []
 

@@ -2,6 +2,7 @@
 
 import operator
 import os
+import sys
 from collections.abc import Sequence
 from ctypes import c_size_t
 from typing import Any
@@ -48,6 +49,15 @@ def c_choice(name: str, value: str, choices: Sequence[str]) -> int:
     return choices.index(value)
 
 
+def c_dtype(dtype: Any) -> int:
+    """NumPy's dtypes, torch's and their names."""
+    name = str(dtype).removeprefix("torch.")
+    kind = np.dtype("V2" if name == "bfloat16" else name if str(dtype) != name else dtype)
+    if kind not in _native.DTYPES:
+        raise TypeError(f"{dtype} is not a dtype of booleans, integers or floats")
+    return _native.DTYPES.index(kind)
+
+
 def is_borrowable(array: NDArray[Any]) -> bool:
     return (
         array.flags.c_contiguous
@@ -91,7 +101,12 @@ def view_array(owner: object, array: _native.Array, *, writable: bool = True) ->
 
 
 def to_numpy(values: Any) -> NDArray[Any]:
-    """Also takes torch's tensors, on any device."""
+    """Also takes torch's tensors, on any device. bfloat16 becomes two bytes of no type."""
+    if type(values) is np.ndarray:
+        return values
+    if hasattr(values, "detach") and str(values.dtype) == "torch.bfloat16":
+        bits: NDArray[Any] = values.detach().cpu().view(sys.modules["torch"].int16).numpy()
+        return bits.view("V2")
     array: NDArray[Any] = np.asanyarray(
         values.detach().cpu() if hasattr(values, "detach") else values
     )

@@ -8,6 +8,9 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _native
 
 POLL_SECONDS = 0.05
@@ -61,3 +64,19 @@ def run_with_progress(call: Callable[[Any], None], *, show: bool) -> None:
         stopping.set()
         wait([future])
     future.result()
+
+
+def look_up(
+    call: Callable[[int, int, int], None],
+    ids: NDArray[np.int64],
+    shape: tuple[int, ...],
+    dtype: Any,
+) -> NDArray[Any]:
+    """Has call(ids, count, rows) fill a row of this shape for each id, a piece at a time."""
+    rows = np.empty(ids.shape + shape, dtype)
+    count, start, out = ids.size, ids.ctypes.data, rows.ctypes.data
+    width = rows.nbytes // max(count, 1)
+    piece = min(4 * ROWS_AT_ONCE, BYTES_AT_ONCE // max(width, 1) + 1)
+    for first in range(0, count, piece):
+        call(start + first * ids.itemsize, min(piece, count - first), out + first * width)
+    return rows

@@ -1,8 +1,7 @@
 """An open store and its tensors."""
 
-import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from ctypes import c_void_p
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._importing import run_import
 from ._native import importing as c_import
+from ._native import mapped as c_mapped
 from ._native import store as c_store
 from ._sampling import Sampling
 from ._schema import EdgeTypeName
@@ -31,56 +31,45 @@ from ._values import (
     view,
     view_array,
 )
-from ._waiting import BYTES_AT_ONCE, ROWS_AT_ONCE, run_with_progress
+from ._waiting import look_up, run_with_progress
+from .tensor import Tensor, TensorHandle, open_tensor
+
+__all__ = ["Store", "Tensor"]
 
 
-def _look_up(
-    call: Callable[[int, int, int], None], nodes: Indices, shape: tuple[int, ...], dtype: Any
-) -> NDArray[Any]:
-    rows = np.empty(nodes.shape + shape, dtype)
-    width = rows.itemsize * math.prod(shape)
-    piece = min(ROWS_AT_ONCE, BYTES_AT_ONCE // max(width, 1) + 1)
-    for first in range(0, nodes.size, piece):
-        call(
-            nodes.ctypes.data + first * nodes.itemsize,
-            min(piece, nodes.size - first),
-            rows.ctypes.data + first * width,
-        )
-    return rows
+class _StoredTensor(Tensor):
+    """Its rows go by node index. It is mapped when first used, and for writing when first written."""
 
-
-class Tensor:
-    """A node tensor on disk. Index it by nodes, a slice or a mask to read those rows."""
+    store: "Store"
 
     def __init__(self, store: "Store", name: str) -> None:
         found, handle = c_void_p(), store.handle
         c_store.store_tensor(handle.pointer, c_text(name), found)
         info = c_store.TensorInfo.from_address(found.value or 0)
-        array = info.array
+        self.store, self.name, self.path, self.mode = store, name, store.path, store.mode
         self.columns = _native.from_texts(info.columns)
         self.categories = _native.from_texts(info.categories)
-        self.store, self.name = store, name
-        self.shape: tuple[int, ...] = tuple(array.shape[: array.ndim])
-        self.dtype: np.dtype[Any] = _native.DTYPES[array.dtype]
+        self._show(info.array)
 
-    def __len__(self) -> int:
-        return self.shape[0]
+    def _handle(self, writing: bool = False) -> TensorHandle:
+        return self.store.map_tensor(self.name, writing)
 
-    def __getitem__(self, nodes: Any) -> Any:
-        if isinstance(nodes, tuple):
-            raise TypeError("index the rows first and then the columns, as in x[nodes][:, 0]")
-        nodes = np.arange(*nodes.indices(len(self))) if isinstance(nodes, slice) else nodes
-        handle = self.store.handle
-        gather = partial(c_store.store_gather, handle.pointer, c_text(self.name))
-        return _look_up(gather, to_nodes(nodes, len(self)), self.shape[1:], self.dtype)[()]
+    def _made(self, out: PathLike) -> Tensor:
+        self.store.refresh()
+        owner = self.name[: self.name.rfind(":") + 1]
+        return self.store[owner + str(out).rpartition(":")[2]]
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is False:
-            raise ValueError("a store's tensor cannot become an array without a copy")
-        return np.asarray(self[:], dtype)
+    def beside(self, suffix: str, *, fresh: bool) -> Tensor:
+        name = f"{self.name}.{suffix}"
+        if fresh or not any(f":{each}".endswith(f":{name}") for each in self.store.tensors):
+            return self.store.create_tensor(name, self.shape[1:], self.dtype)
+        return self.store[name]
 
-    def __repr__(self) -> str:
-        return f"Tensor({self.name!r}, {self.dtype}, {list(self.shape)})"
+    def close(self) -> None:
+        self.store.unmap_tensor(self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _StoredTensor, (self.store, self.name)
 
 
 class Store(Sampling):
@@ -88,11 +77,12 @@ class Store(Sampling):
 
     All loaders of one Store share `memory` (default: 80% of what is free) and `scratch`, a
     directory whose temporary files save reads when the store is far larger than memory.
-    `held_out=True` shows the edges that edge splits hide."""
+    `held_out=True` shows the edges that edge splits hide. `mode="r+"` lets tensors be written."""
 
     def __init__(
         self,
         path: PathLike,
+        mode: str = "r",
         *,
         memory: Size | None = None,
         threads: int | None = None,
@@ -102,7 +92,11 @@ class Store(Sampling):
         held_out: bool = False,
     ) -> None:
         self.path = Path(path).absolute()
+        c_choice("mode", mode, ["r", "r+", "c"])
+        self.mode = mode
+        self._tensors: dict[str, tuple[TensorHandle, bool]] = {}
         self._settings: dict[str, Any] = {
+            "mode": mode,
             "memory": memory,
             "threads": threads,
             "io": io,
@@ -129,12 +123,52 @@ class Store(Sampling):
     def refresh(self) -> None:
         """Shows the store as it is on disk now. Loaders that exist keep their view."""
         self._open(self.path)
+        self._tensors = {name: entry for name, entry in self._tensors.items() if entry[1]}
+
+    def _full_name(self, name: str) -> str:
+        return next(
+            (each for each in self.tensors if f":{each}".endswith(f":{name}")),
+            name.rpartition(":")[2],
+        )
+
+    def map_tensor(self, name: str, writing: bool) -> TensorHandle:
+        """The one mapping that all Tensors of this name share."""
+        store, key = self.handle, self._full_name(name)
+        writing &= self.mode != "r"
+        if key not in self._tensors or writing > self._tensors[key][1]:
+            tensor = TensorHandle()
+            mode = c_mapped.MODES.index(self.mode if writing else "r")
+            c_mapped.store_map(store.pointer, c_text(name), mode, tensor.pointer)
+            self._tensors[key] = tensor, writing
+        return self._tensors[key][0]
+
+    def unmap_tensor(self, name: str) -> None:
+        if entry := self._tensors.pop(self._full_name(name), None):
+            entry[0].close()
+
+    def create_tensor(
+        self, name: str, row_shape: int | Sequence[int] = (), dtype: Any = np.float32
+    ) -> Tensor:
+        """A node tensor of zeros, in place of any of that name."""
+        count = self.node_type(name.rpartition(":")[0] or None).count
+        self.unmap_tensor(name)
+        open_tensor(
+            self.path,
+            "w+",
+            name=name,
+            dtype=dtype,
+            shape=(count, *np.atleast_1d(row_shape).astype(int)),
+        ).close()
+        self.refresh()
+        return self[name]
 
     def update(self, edges: Any = None, **inputs: Any) -> None:
         """Adds tensors and splits in one step, from the arguments of `graphwell.create`.
 
         `replace=True` allows names in use, and new `edges`. `drop` lists names to remove."""
         limits = {key: self._settings[key] for key in ("memory", "threads")}
+        for name in list(self._tensors):
+            self.unmap_tensor(name)
         run_import(self.path, edges, **(limits | inputs))
         self.refresh()
 
@@ -157,7 +191,9 @@ class Store(Sampling):
         )
 
     def close(self) -> None:
-        """Batches stay valid, and an epoch that has begun goes on."""
+        """Seals the tensors that were written. Batches stay valid, and a begun epoch goes on."""
+        for name in list(self._tensors):
+            self.unmap_tensor(name)
         self._handle = None
 
     def __enter__(self) -> "Store":
@@ -173,13 +209,13 @@ class Store(Sampling):
         return f"Store({str(self.path)!r}, nodes={self.num_nodes}, edges={self.num_edges})"
 
     def __getitem__(self, name: str) -> Tensor:
-        return Tensor(self, name)
+        return _StoredTensor(self, name)
 
     @property
     def class_names(self) -> list[str]:
         """What the labels 0, 1, ... in the tensor y stand for."""
         labels = [name for name in self.tensors if name.rpartition(":")[2] == "y"]
-        return self["y"].categories if labels else []
+        return list(self["y"].categories) if labels else []
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.tensors)
@@ -227,7 +263,7 @@ class Store(Sampling):
         ids = np.asarray(ids, object) if self.node_type(node_type).string_ids else to_numpy(ids)
         if ids.dtype.kind not in "OSUT":
             find = partial(c_store.store_index, handle.pointer, name)
-            return _look_up(find, to_integers(ids), (), np.int64)[()]
+            return look_up(find, to_integers(ids), (), np.int64)[()]
         texts = [c_text(text if isinstance(text, bytes) else str(text)) for text in ids.flat]
         nodes = np.empty(ids.shape, np.int64)
         c_store.store_index_texts(handle.pointer, name, _native.c_texts(texts), nodes.ctypes.data)
@@ -239,7 +275,7 @@ class Store(Sampling):
         count = self.node_types[kind.destination].count
         nodes = np.arange(count) if nodes is None else to_nodes(nodes, count)
         find = partial(c_store.store_degrees, handle.pointer, c_text(kind.name))
-        return _look_up(find, nodes, (), np.int64)[()]
+        return look_up(find, nodes, (), np.int64)[()]
 
     def verify(self, *, progress: bool = True) -> None:
         """Reads every byte, and raises FormatError naming a damaged file."""

@@ -39,6 +39,13 @@ class NodeCount(Structure):
     )
 
 
+class StoredDtype(Structure):
+    _fields_ = (
+        ("tensor", c_char_p),
+        ("dtype", c_int),
+    )
+
+
 class ImportOptions(Structure):
     _fields_ = (
         ("edges", Input),
@@ -64,6 +71,8 @@ class ImportOptions(Structure):
         ("splits", POINTER(Input)),
         ("num_splits", c_size_t),
         ("class_names", Texts),
+        ("dtypes", POINTER(StoredDtype)),
+        ("num_dtypes", c_size_t),
         ("header", c_int),
         ("order", c_int),
         ("parts", c_int64),

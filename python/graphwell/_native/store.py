@@ -32,6 +32,8 @@ class TensorInfo(Structure):
         ("columns", Texts),
         ("categories", Texts),
         ("bytes", c_size_t),
+        ("stored", c_int),
+        ("unsealed", c_bool),
     )
 
 

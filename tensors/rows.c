@@ -1,0 +1,182 @@
+/* Reading and writing rows.
+ *
+ * Rows that are in memory are copied from the mapping. Cold ones are first requested in the order
+ * of the file: into the page cache if the tensor fits the budget or is being written, so that it
+ * warms up, and otherwise by a sweep that leaves nothing behind. */
+#include <fcntl.h>
+#include <string.h>
+
+#include "features/gather.h"
+#include "tensors/mapped.h"
+
+#define PARALLEL_BYTES (4 * GW_MIB)
+#define SWEEP_BYTES (16 * GW_MIB)
+enum { AHEAD = 8, PIECE_ROWS = 1 << 16 };
+
+static size_t row_bytes(const gw_mapped *tensor) {
+    return gw_column_out_width(&tensor->column);
+}
+
+gw_status gw_mapped_find_rows(const gw_mapped *tensor, const int64_t *ids, size_t count,
+                              gw_buffer *rows, gw_error *err) {
+    uint64_t length = (uint64_t)tensor->info.array.shape[0];
+    GW_TRY(gw_buffer_reserve(rows, count, sizeof(uint32_t), err));
+    if (tensor->store)
+        return gw_store_slots(tensor->store, &tensor->store->manifest.node_types[tensor->type], ids,
+                              count, rows->data, err);
+    for (size_t i = 0; i < count; i++) {
+        if ((uint64_t)ids[i] >= gw_min(length, GW_MAX_NODES))
+            return gw_fail(err, GW_ERANGE, "%s: row %" PRId64 " is outside [0, %" PRIu64 ")%s",
+                           tensor->info.path, ids[i], gw_min(length, GW_MAX_NODES),
+                           length > GW_MAX_NODES ? ", the limit of a lookup" : "");
+        ((uint32_t *)rows->data)[i] = (uint32_t)ids[i];
+    }
+    return GW_OK;
+}
+
+typedef struct {
+    const gw_column *column;
+    const uint32_t *rows;
+    size_t count, each;
+    char *out;
+} gathering;
+
+static gw_status gather_share(void *context, size_t share, int thread, gw_error *err) {
+    (void)thread, (void)err;
+    const gathering *job = context;
+    size_t first = share * job->each;
+    gw_gather(job->column, job->rows + first, gw_min(job->each, job->count - first),
+              job->out + first * gw_column_out_width(job->column));
+    return GW_OK;
+}
+
+static gw_status gather_in_parallel(gw_task *task, void *argument, gw_error *err) {
+    gathering *job = argument;
+    job->each = gw_ceil_div(job->count, (size_t)task->threads);
+    return gw_task_loop(
+        task, (gw_loop){NULL, gw_ceil_div(job->count, job->each), gather_share, NULL, job}, err);
+}
+
+static bool reads_directly(gw_mapped *tensor) {
+    if (tensor->store && !gw_store_reads_directly(tensor->store))
+        return false;
+    pthread_mutex_lock(&tensor->lock);
+    gw_array_file *file = &tensor->file;
+    if (!tensor->probed_direct &&
+        gw_file_reopen(&file->direct, &file->file, O_RDONLY | O_DIRECT, NULL) == GW_OK &&
+        gw_reader_probe_direct(file, NULL) != GW_OK)
+        gw_file_free(&file->direct);
+    tensor->probed_direct = true;
+    pthread_mutex_unlock(&tensor->lock);
+    return file->direct.path != NULL;
+}
+
+static gw_status sweep_rows(gw_mapped *tensor, const uint32_t *rows, size_t count, void *out,
+                            gw_error *err) {
+    gw_table table = {{tensor->column}, 1, (uint64_t)tensor->info.array.shape[0]};
+    size_t memory =
+        gw_min(gw_min(gw_mapped_resources(tensor).memory / 16, SWEEP_BYTES), count * 16 * GW_PAGE);
+    gw_sweep *sweep;
+    GW_TRY(gw_sweep_create(
+        (gw_sweep_options){reads_directly(tensor), gw_max(memory, gw_sweep_minimum(&table))},
+        &sweep, err));
+    gw_status status = gw_gather_table(&table, rows, count, (char *[]){out}, sweep, err);
+    gw_sweep_destroy(sweep);
+    return status;
+}
+
+static bool should_sweep(gw_mapped *tensor, const uint32_t *rows, size_t count) {
+    if (tensor->info.mode != GW_MODE_READ || tensor->announced.data)
+        return false;
+    /* What is mapped counts against a store's budget, even if it was in memory before. */
+    if (tensor->store)
+        return !gw_store_fits(tensor->store);
+    return count > 1 && gw_array_file_bytes(&tensor->file) > gw_mapped_resources(tensor).memory &&
+           gw_mapped_cold_share(tensor, rows, count) > 0.5;
+}
+
+gw_status gw_mapped_lookup(gw_mapped *tensor, const int64_t *ids, size_t count, void *out,
+                           gw_error *err) {
+    GW_SCOPED(gw_buffer) rows = {0};
+    GW_TRY(gw_mapped_find_rows(tensor, ids, count, &rows, err));
+    size_t bytes = count * row_bytes(tensor);
+    if (bytes == 0)
+        return GW_OK;
+    if (should_sweep(tensor, rows.data, count))
+        return sweep_rows(tensor, rows.data, count, out, err);
+    GW_TRY(gw_mapped_warm(tensor, rows.data, count, err));
+    gathering job = {&tensor->column, rows.data, count, count, out};
+    if (bytes < PARALLEL_BYTES)
+        return gather_share(&job, 0, 0, err);
+    gw_resources resources = gw_mapped_resources(tensor);
+    resources.threads = (int)gw_min((size_t)resources.threads, 2 * bytes / PARALLEL_BYTES);
+    return gw_task_run(&resources, gather_in_parallel, &job, err);
+}
+
+static gw_status encode_rows(const gw_mapped *tensor, const int64_t *ids, size_t count,
+                             const float *values, gw_buffer *encoded, gw_error *err) {
+    size_t width = row_bytes(tensor) / sizeof *values;
+    GW_TRY(gw_buffer_reserve(encoded, count, tensor->column.width, err));
+    for (size_t i = 0; i < count; i++, values += width) {
+        size_t good = gw_encode_row(tensor->column.encoding, values, width,
+                                    (char *)encoded->data + i * tensor->column.width);
+        if (good < width)
+            return gw_fail(err, GW_ERANGE, "%s: row %" PRId64 ": %g cannot be stored as %s",
+                           tensor->info.path, ids[i], values[good],
+                           gw_dtype_name(tensor->info.stored.dtype));
+    }
+    return GW_OK;
+}
+
+gw_status gw_mapped_update(gw_mapped *tensor, const int64_t *ids, size_t count, const void *values,
+                           gw_error *err) {
+    GW_SCOPED(gw_buffer) found = {0}, encoded = {0};
+    GW_TRY(gw_mapped_check_writable(tensor, err));
+    GW_TRY(gw_mapped_find_rows(tensor, ids, count, &found, err));
+    if (tensor->column.encoding != GW_AS_IT_IS)
+        GW_TRY(encode_rows(tensor, ids, count, values, &encoded, err));
+    const uint32_t *rows = found.data;
+    const char *from = encoded.data ? encoded.data : values;
+    char *data = tensor->info.stored.data;
+    size_t width = tensor->column.width;
+    GW_TRY(gw_mapped_warm(tensor, rows, count, err));
+    for (size_t i = 0; i < count && width > 0; i++) {
+        gw_prefetch_row(data + rows[gw_min(i + AHEAD, count - 1)] * width, width);
+        memmove(data + rows[i] * width, from + i * width, width);
+    }
+    return GW_OK;
+}
+
+static gw_status move_range(gw_mapped *tensor, int64_t first, size_t count, char *rows,
+                            bool writing, gw_error *err) {
+    uint64_t length = (uint64_t)tensor->info.array.shape[0];
+    size_t bytes = row_bytes(tensor);
+    if ((uint64_t)first > length || count > length - (uint64_t)first)
+        return gw_fail(err, GW_ERANGE, "%s: %zu rows from %" PRId64 " are outside [0, %" PRIu64 ")",
+                       tensor->info.path, count, first, length);
+    uint64_t offset = gw_mapped_offset(tensor) + (uint64_t)first * bytes;
+    if (tensor->info.array.data && tensor->info.mode != GW_MODE_COPY)
+        return writing ? gw_file_write(&tensor->file.file, offset, rows, count * bytes, err)
+                       : gw_file_read(&tensor->file.file, offset, rows, count * bytes, err);
+    GW_SCOPED(gw_buffer) ids = {0};
+    GW_TRY(gw_buffer_reserve(&ids, gw_min(count, PIECE_ROWS), sizeof(int64_t), err));
+    for (size_t done = 0, piece; done < count; done += piece) {
+        piece = gw_min(count - done, PIECE_ROWS);
+        for (size_t i = 0; i < piece; i++)
+            ((int64_t *)ids.data)[i] = first + (int64_t)(done + i);
+        GW_TRY(writing ? gw_mapped_update(tensor, ids.data, piece, rows + done * bytes, err)
+                       : gw_mapped_lookup(tensor, ids.data, piece, rows + done * bytes, err));
+    }
+    return GW_OK;
+}
+
+gw_status gw_mapped_read(gw_mapped *tensor, int64_t first, size_t count, void *rows,
+                         gw_error *err) {
+    return move_range(tensor, first, count, rows, false, err);
+}
+
+gw_status gw_mapped_write(gw_mapped *tensor, int64_t first, size_t count, const void *rows,
+                          gw_error *err) {
+    GW_TRY(gw_mapped_check_writable(tensor, err));
+    return move_range(tensor, first, count, (char *)rows, true, err);
+}
