@@ -1,9 +1,12 @@
 #include "base/crew.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 #include "base/buffer.h"
 #include "base/task.h"
+
+enum { MAX_BRIEF_HELPERS = 15 };
 
 typedef struct shared_loop {
     size_t count, grain;
@@ -131,4 +134,29 @@ void gw_share(size_t count, size_t grain, gw_piece_fn piece, void *context) {
         help_or_sleep(crew, &loop);
     withdraw(crew, &loop);
     pthread_mutex_unlock(&crew->lock);
+}
+
+static void *help_briefly(void *loop) {
+    take_pieces(loop);
+    return NULL;
+}
+
+/* A new thread tends to wait on its creator's CPU. An OpenMP team then spins there for some 10 ms,
+ * so these are plain threads, and start elsewhere. */
+void gw_share_briefly(size_t threads, size_t count, size_t grain, gw_piece_fn piece,
+                      void *context) {
+    shared_loop loop = {count, grain, piece, context};
+    pthread_t helpers[MAX_BRIEF_HELPERS];
+    size_t started = 0;
+    cpu_set_t others = {0};
+    threads = gw_min(gw_min(threads, gw_ceil_div(count, grain)), MAX_BRIEF_HELPERS + 1);
+    if (threads > 1 && sched_getaffinity(0, sizeof others, &others) == 0)
+        CPU_CLR((size_t)sched_getcpu(), &others);
+    while (started + 1 < threads &&
+           gw_thread_start_on(CPU_COUNT(&others) ? &others : NULL, &helpers[started], help_briefly,
+                              &loop, NULL) == GW_OK)
+        started++;
+    take_pieces(&loop);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
 }

@@ -22,3 +22,6 @@ void gw_crew_wait(gw_crew *crew);
 
 /* Covers 0 to count in pieces of at most grain. On a crew's thread, idle members help. */
 void gw_share(size_t count, size_t grain, gw_piece_fn piece, void *context);
+
+/* The same for work of a few milliseconds, on the caller's thread and short-lived helpers. */
+void gw_share_briefly(size_t threads, size_t count, size_t grain, gw_piece_fn piece, void *context);

@@ -9,16 +9,26 @@
 
 enum { PROGRESS_MS = 50 };
 
-gw_status gw_thread_start(pthread_t *thread, void *(*main)(void *), void *argument, gw_error *err) {
+gw_status gw_thread_start_on(const cpu_set_t *cpus, pthread_t *thread, void *(*main)(void *),
+                             void *argument, gw_error *err) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    if (cpus)
+        pthread_attr_setaffinity_np(&attributes, sizeof *cpus, cpus);
     sigset_t blocked, previous;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGPROF);
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-    int code = pthread_create(thread, NULL, main, argument);
+    int code = pthread_create(thread, &attributes, main, argument);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return code ? gw_fail_errno(err, code, "graphwell", "start a thread") : GW_OK;
+}
+
+gw_status gw_thread_start(pthread_t *thread, void *(*main)(void *), void *argument, gw_error *err) {
+    return gw_thread_start_on(NULL, thread, main, argument, err);
 }
 
 struct timespec gw_deadline(int milliseconds) {

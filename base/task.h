@@ -19,6 +19,8 @@ struct gw_task {
 
 /* Starts a thread that leaves the host program's signals to the host's threads. */
 gw_status gw_thread_start(pthread_t *thread, void *(*main)(void *), void *argument, gw_error *err);
+gw_status gw_thread_start_on(const cpu_set_t *cpus, pthread_t *thread, void *(*main)(void *),
+                             void *argument, gw_error *err);
 
 /* A deadline for pthread_cond_clockwait and its kin, on CLOCK_MONOTONIC. */
 struct timespec gw_deadline(int milliseconds);

@@ -29,26 +29,27 @@ double gw_mapped_cold_share(const gw_mapped *tensor, const uint32_t *rows, size_
     return (double)cold / (double)gw_max(probes, 1);
 }
 
-static gw_status request_rows(const gw_mapped *tensor, const uint32_t *rows, size_t count,
-                              gw_error *err) {
-    GW_SCOPED(gw_rider) sorted = {0};
-    GW_TRY(gw_rider_want_rows(&sorted, rows, count, (uint64_t)tensor->info.array.shape[0], err));
-    const uint64_t *keys = sorted.keys.data;
+void gw_mapped_request(const gw_mapped *tensor, const gw_rider *sorted, size_t first,
+                       size_t count) {
+    const uint64_t *keys = (const uint64_t *)sorted->keys.data + first;
     const gw_column *column = &tensor->column;
     for (size_t i = 0; i < count;) {
-        uint64_t start = (keys[i] >> sorted.shift) * column->stride, end = start, next = start;
-        for (; i < count && (next = (keys[i] >> sorted.shift) * column->stride) <= end + GW_PAGE;
+        uint64_t start = (keys[i] >> sorted->shift) * column->stride, end = start, next = start;
+        for (; i < count && (next = (keys[i] >> sorted->shift) * column->stride) <= end + GW_PAGE;
              i++)
             end = next + column->width;
         gw_file_request(&tensor->file.file, gw_mapped_offset(tensor) + start, end - start);
     }
-    return GW_OK;
 }
 
 gw_status gw_mapped_warm(const gw_mapped *tensor, const uint32_t *rows, size_t count,
                          gw_error *err) {
-    return gw_mapped_cold_share(tensor, rows, count) > 0 ? request_rows(tensor, rows, count, err)
-                                                         : GW_OK;
+    if (gw_mapped_cold_share(tensor, rows, count) == 0)
+        return GW_OK;
+    GW_SCOPED(gw_rider) sorted = {0};
+    GW_TRY(gw_rider_want_rows(&sorted, rows, count, (uint64_t)tensor->info.array.shape[0], err));
+    gw_mapped_request(tensor, &sorted, 0, count);
+    return GW_OK;
 }
 
 static void *announce(void *argument) {

@@ -6,12 +6,14 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/crew.h"
 #include "features/gather.h"
 #include "tensors/mapped.h"
 
-#define PARALLEL_BYTES (4 * GW_MIB)
+#define THREAD_BYTES GW_MIB
 #define SWEEP_BYTES (16 * GW_MIB)
 enum { AHEAD = 8, PIECE_ROWS = 1 << 16 };
+enum { COLD_THREADS = 3, COLD_ROWS = 512 }; /* They mostly wait, so they are not counted as CPUs. */
 
 static size_t row_bytes(const gw_mapped *tensor) {
     return gw_column_out_width(&tensor->column);
@@ -35,26 +37,44 @@ gw_status gw_mapped_find_rows(const gw_mapped *tensor, const int64_t *ids, size_
 }
 
 typedef struct {
-    const gw_column *column;
+    const gw_mapped *tensor;
     const uint32_t *rows;
-    size_t count, each;
     char *out;
+    const gw_rider *sorted;
 } gathering;
 
-static gw_status gather_share(void *context, size_t share, int thread, gw_error *err) {
-    (void)thread, (void)err;
+static void copy_warm(void *context, size_t first, size_t end) {
     const gathering *job = context;
-    size_t first = share * job->each;
-    gw_gather(job->column, job->rows + first, gw_min(job->each, job->count - first),
-              job->out + first * gw_column_out_width(job->column));
-    return GW_OK;
+    gw_gather(&job->tensor->column, job->rows + first, end - first,
+              job->out + first * row_bytes(job->tensor));
 }
 
-static gw_status gather_in_parallel(gw_task *task, void *argument, gw_error *err) {
-    gathering *job = argument;
-    job->each = gw_ceil_div(job->count, (size_t)task->threads);
-    return gw_task_loop(
-        task, (gw_loop){NULL, gw_ceil_div(job->count, job->each), gather_share, NULL, job}, err);
+static void copy_cold(void *context, size_t first, size_t end) {
+    const gathering *job = context;
+    const gw_column *column = &job->tensor->column;
+    const uint64_t *keys = job->sorted->keys.data;
+    gw_mapped_request(job->tensor, job->sorted, first, end - first);
+    for (size_t i = first; i < end; i++)
+        gw_decode_row(column->encoding,
+                      column->data + (keys[i] >> job->sorted->shift) * column->stride,
+                      column->width,
+                      job->out + gw_rider_place(job->sorted, keys[i]) * row_bytes(job->tensor));
+}
+
+static gw_status gather(gw_mapped *tensor, const uint32_t *rows, size_t count, void *out,
+                        gw_error *err) {
+    GW_SCOPED(gw_rider) sorted = {0};
+    gathering job = {tensor, rows, out, &sorted};
+    size_t threads = count * row_bytes(tensor) / THREAD_BYTES;
+    if (gw_mapped_cold_share(tensor, rows, count) > 0) {
+        GW_TRY(
+            gw_rider_want_rows(&sorted, rows, count, (uint64_t)tensor->info.array.shape[0], err));
+        gw_share_briefly(COLD_THREADS, count, COLD_ROWS, copy_cold, &job);
+        return GW_OK;
+    }
+    threads = threads > 1 ? gw_min(threads, (size_t)gw_mapped_resources(tensor).threads) : 1;
+    gw_share_briefly(threads, count, gw_ceil_div(count, threads), copy_warm, &job);
+    return GW_OK;
 }
 
 static bool reads_directly(gw_mapped *tensor) {
@@ -104,13 +124,7 @@ gw_status gw_mapped_lookup(gw_mapped *tensor, const int64_t *ids, size_t count, 
         return GW_OK;
     if (should_sweep(tensor, rows.data, count))
         return sweep_rows(tensor, rows.data, count, out, err);
-    GW_TRY(gw_mapped_warm(tensor, rows.data, count, err));
-    gathering job = {&tensor->column, rows.data, count, count, out};
-    if (bytes < PARALLEL_BYTES)
-        return gather_share(&job, 0, 0, err);
-    gw_resources resources = gw_mapped_resources(tensor);
-    resources.threads = (int)gw_min((size_t)resources.threads, 2 * bytes / PARALLEL_BYTES);
-    return gw_task_run(&resources, gather_in_parallel, &job, err);
+    return gather(tensor, rows.data, count, out, err);
 }
 
 static gw_status encode_rows(const gw_mapped *tensor, const int64_t *ids, size_t count,

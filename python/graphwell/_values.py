@@ -1,8 +1,11 @@
 """Python's values as the C library takes them, and its arrays as NumPy's."""
 
+import math
 import operator
 import os
 import sys
+import weakref
+from collections import deque
 from collections.abc import Sequence
 from ctypes import c_size_t
 from typing import Any
@@ -74,8 +77,12 @@ def borrow(array: NDArray[Any]) -> _native.Array:
     )
 
 
+_REUSED_BYTES = range(4 << 20, 256 << 20)
+_spare: deque[NDArray[np.uint8]] = deque(maxlen=1)
+
+
 class _Memory:
-    __slots__ = ("__array_interface__", "owner")
+    __slots__ = ("__array_interface__", "__weakref__", "owner")
     __array_interface__: dict[str, Any]
     owner: object
 
@@ -93,6 +100,23 @@ def view(
         "version": 3,
     }
     return np.asarray(memory)
+
+
+def empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """A large array reuses the last one to be freed, since clearing new pages takes as long as
+    filling them."""
+    size = math.prod(shape) * dtype.itemsize
+    if size not in _REUSED_BYTES:
+        return np.empty(shape, dtype)
+    try:
+        memory = _spare.pop()
+    except IndexError:
+        memory = np.empty(0, np.uint8)
+    if not size <= len(memory) <= 2 * size:
+        memory = np.empty(size + size // 8, np.uint8)
+    rows = view(memory, memory.ctypes.data, shape, dtype.str)
+    weakref.finalize(rows.base, _spare.append, memory)
+    return rows
 
 
 def view_array(owner: object, array: _native.Array, *, writable: bool = True) -> NDArray[Any]:

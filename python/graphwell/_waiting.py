@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._values import empty
 
 POLL_SECONDS = 0.05
 # About half a second of a slow disk's random reads, or of copying: Ctrl-C waits no longer.
@@ -73,7 +74,7 @@ def look_up(
     dtype: Any,
 ) -> NDArray[Any]:
     """Has call(ids, count, rows) fill a row of this shape for each id, a piece at a time."""
-    rows = np.empty(ids.shape + shape, dtype)
+    rows = empty(ids.shape + shape, np.dtype(dtype))
     count, start, out = ids.size, ids.ctypes.data, rows.ctypes.data
     width = rows.nbytes // max(count, 1)
     piece = min(4 * ROWS_AT_ONCE, BYTES_AT_ONCE // max(width, 1) + 1)

@@ -7,9 +7,9 @@
 int main(int argc, char **argv) {
     std::vector<int64_t> edges{0, 1, 2, 3, 1, 0, 3, 2}, labels{0, 0, 1, 1}, seeds{0, 2};
     std::vector<float> features{-1, -1, 1, 1};
-    const gw_input tensors[] = {{"x", nullptr, {features.data(), GW_F32, 2, {4, 1}}},
-                                {"y", nullptr, {labels.data(), GW_I64, 1, {4}}}};
-    const gw_input split{"train", nullptr, {seeds.data(), GW_I64, 1, {2}}};
+    const gw_input tensors[] = {{"x", nullptr, {features.data(), GW_F32, 2, {4, 1}}, false},
+                                {"y", nullptr, {labels.data(), GW_I64, 1, {4}}, false}};
+    const gw_input split{"train", nullptr, {seeds.data(), GW_I64, 1, {2}}, false};
     gw_import_options options{};
     options.edges.array = {edges.data(), GW_I64, 2, {2, 4}};
     options.tensors = tensors;

@@ -138,3 +138,12 @@ def test_eight_readers_hold_one_copy(tmp_path):
     for reader in readers:
         reader.communicate(b"\n")
     assert kib == pytest.approx(16 << 10, rel=0.01)
+
+
+def test_large_results_share_no_memory_while_they_are_held(tmp_path):
+    x = np.arange(1 << 21).reshape(-1, 64)
+    np.save(tmp_path / "t.npy", x)
+    tensor, ids = gw.open_tensor(tmp_path / "t.npy"), np.arange(20000)
+    tensor[ids]
+    held = [tensor[ids + shift][::2] for shift in range(3)]
+    np.testing.assert_array_equal(held, [x[ids + shift][::2] for shift in range(3)])
