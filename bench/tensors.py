@@ -17,7 +17,7 @@ from pathlib import Path
 import graphwell as gw
 import numpy as np
 
-COUNTS = {1: 201, 1000: 21, 100_000: 5}  # rows: repeats
+COUNTS = {1: 201, 1000: 21, 100_000: 7}  # rows: repeats
 WARM_ROWS = 1 << 23
 random = np.random.default_rng(0)
 
@@ -55,10 +55,14 @@ def opening(_path: Path, work: Path) -> None:
 
 
 def fio_rate(path: Path) -> float:
-    options = "--name=rows --readonly --rw=randread --bs=4k --direct=1 --ioengine=libaio"
-    options += " --iodepth=128 --runtime=3 --time_based --output-format=json"
-    output = subprocess.check_output(["fio", f"--filename={path}", *options.split()])
-    return float(json.loads(output)["jobs"][0]["read"]["iops"])
+    """At the better of a row's size and a page's, with a queue on every core."""
+    options = "--name=rows --readonly --rw=randread --direct=1 --ioengine=io_uring --iodepth=128"
+    options += f" --numjobs={os.cpu_count()} --group_reporting --runtime=2 --output-format=json"
+    commands = [
+        ["fio", f"--filename={path}", f"--bs={size}", *options.split()] for size in [512, 4096]
+    ]
+    reports = [json.loads(subprocess.check_output(command)) for command in commands]
+    return max(float(report["jobs"][0]["read"]["iops"]) for report in reports)
 
 
 def cold(path: Path, _work: Path) -> None:

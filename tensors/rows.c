@@ -12,7 +12,7 @@
 
 #define THREAD_BYTES GW_MIB
 #define SWEEP_BYTES (16 * GW_MIB)
-enum { AHEAD = 8, PIECE_ROWS = 1 << 16 };
+enum { AHEAD = 8, RING_ROWS = 1 << 12, PIECE_ROWS = 1 << 16 };
 enum { COLD_THREADS = 3, COLD_ROWS = 512 }; /* They mostly wait, so they are not counted as CPUs. */
 
 static size_t row_bytes(const gw_mapped *tensor) {
@@ -61,12 +61,12 @@ static void copy_cold(void *context, size_t first, size_t end) {
                       job->out + gw_rider_place(job->sorted, keys[i]) * row_bytes(job->tensor));
 }
 
-static gw_status gather(gw_mapped *tensor, const uint32_t *rows, size_t count, void *out,
+static gw_status gather(gw_mapped *tensor, bool cold, const uint32_t *rows, size_t count, void *out,
                         gw_error *err) {
     GW_SCOPED(gw_rider) sorted = {0};
     gathering job = {tensor, rows, out, &sorted};
     size_t threads = count * row_bytes(tensor) / THREAD_BYTES;
-    if (gw_mapped_cold_share(tensor, rows, count) > 0) {
+    if (cold) {
         GW_TRY(
             gw_rider_want_rows(&sorted, rows, count, (uint64_t)tensor->info.array.shape[0], err));
         gw_share_briefly(COLD_THREADS, count, COLD_ROWS, copy_cold, &job);
@@ -91,18 +91,30 @@ static bool reads_directly(gw_mapped *tensor) {
     return file->direct.path != NULL;
 }
 
-static gw_status sweep_rows(gw_mapped *tensor, const uint32_t *rows, size_t count, void *out,
-                            gw_error *err) {
+static gw_status sweep_rows(gw_mapped *tensor, const gw_array_file *file, bool by_ring,
+                            const uint32_t *rows, size_t count, void *out, gw_error *err) {
     gw_table table = {{tensor->column}, 1, (uint64_t)tensor->info.array.shape[0]};
+    table.columns[0].file = file;
     size_t memory =
         gw_min(gw_min(gw_mapped_resources(tensor).memory / 16, SWEEP_BYTES), count * 16 * GW_PAGE);
     gw_sweep *sweep;
-    GW_TRY(gw_sweep_create(
-        (gw_sweep_options){reads_directly(tensor), gw_max(memory, gw_sweep_minimum(&table))},
-        &sweep, err));
+    GW_TRY(gw_sweep_create((gw_sweep_options){by_ring, gw_max(memory, gw_sweep_minimum(&table))},
+                           &sweep, err));
     gw_status status = gw_gather_table(&table, rows, count, (char *[]){out}, sweep, err);
     gw_sweep_destroy(sweep);
     return status;
+}
+
+/* The ring submits many reads at once, so this is the direct reader on a file that is not direct.
+ */
+static gw_status sweep_into_cache(gw_mapped *tensor, const uint32_t *rows, size_t count, void *out,
+                                  gw_error *err) {
+    GW_SCOPED(gw_file) buffered = {0};
+    GW_TRY(gw_file_reopen(&buffered, &tensor->file.file, O_RDONLY, err));
+    posix_fadvise(buffered.fd, 0, 0, POSIX_FADV_RANDOM);
+    gw_array_file file = tensor->file;
+    file.direct = buffered;
+    return sweep_rows(tensor, &file, true, rows, count, out, err);
 }
 
 static bool should_sweep(gw_mapped *tensor, const uint32_t *rows, size_t count) {
@@ -123,8 +135,13 @@ gw_status gw_mapped_lookup(gw_mapped *tensor, const int64_t *ids, size_t count, 
     if (bytes == 0)
         return GW_OK;
     if (should_sweep(tensor, rows.data, count))
-        return sweep_rows(tensor, rows.data, count, out, err);
-    return gather(tensor, rows.data, count, out, err);
+        return sweep_rows(tensor, &tensor->file, reads_directly(tensor), rows.data, count, out,
+                          err);
+    double cold = gw_mapped_cold_share(tensor, rows.data, count);
+    if (cold > 0.5 && count >= RING_ROWS && tensor->info.mode == GW_MODE_READ &&
+        reads_directly(tensor))
+        return sweep_into_cache(tensor, rows.data, count, out, err);
+    return gather(tensor, cold > 0, rows.data, count, out, err);
 }
 
 static gw_status encode_rows(const gw_mapped *tensor, const int64_t *ids, size_t count,
