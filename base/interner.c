@@ -52,8 +52,10 @@ static gw_status add_one(gw_interner *set, gw_key key, gw_interned **out, gw_err
         if ((*out)->length == key.length && memcmp((*out)->text, key.text, key.length) == 0)
             return GW_OK;
     }
-    if (set->bytes / UNIT >= UINT32_MAX)
-        return gw_fail(err, GW_ERANGE, "%zu strings are past the limit of 16 GiB", set->count);
+    if (set->bytes / UNIT >= UINT32_MAX) {
+        gw_fail(err, GW_ERANGE, "%zu strings are past the limit of 16 GiB", set->count);
+        return GW_ERANGE;
+    }
     GW_TRY(gw_buffer_grow(&set->strings, set->bytes + bytes_for(key.length), 1, err));
     *entry = (uint64_t)key.hash << 32 | (set->bytes / UNIT + 1);
     *out = string_at(set, *entry);

@@ -87,10 +87,13 @@ static void make_name(const gw_preview *table, size_t column, const gw_edge_colu
     bool usual = role_of(table, column) != GW_ROLE_UNKNOWN;
     for (char *c = name; *c; c++)
         usual &= c == name || !(islower((unsigned char)c[-1]) && isupper((unsigned char)*c));
-    for (char *c = name; *c; c++)
-        *c = (char)(!gw_name_is_valid((char[]){c == name ? *c : '_', *c, 0}) ? '_'
-                    : usual                                                  ? tolower(*c)
-                                                                             : *c);
+    for (char *c = name; *c; c++) {
+        char inner[] = {'_', *c, 0};
+        if (!gw_name_is_valid(inner + (c == name)))
+            *c = '_';
+        else if (usual)
+            *c = (char)tolower(*c);
+    }
     if (has_attribute(columns, name) || gw_name_check(GW_EDGE_TENSOR, name, NULL) != GW_OK)
         sprintf(name + strlen(name), "_%zu", column + 1);
 }

@@ -188,9 +188,10 @@ static gw_status next_split(gw_staging *staging, gw_staged **next, gw_error *err
 gw_status gw_staging_hold_out(gw_staging *staging, bool afresh, gw_error *err) {
     gw_manifest *manifest = staging->manifest;
     for (const gw_staged *each = staging->staged; each; each = each->next) {
-        gw_named_arrays *splits =
-            each->kind == GW_EDGE_SPLIT ? &manifest->edge_types[each->type].splits : NULL;
-        gw_named_array *replaced = splits ? gw_named_find(*splits, each->name) : NULL;
+        if (each->kind != GW_EDGE_SPLIT)
+            continue;
+        gw_named_arrays *splits = &manifest->edge_types[each->type].splits;
+        gw_named_array *replaced = gw_named_find(*splits, each->name);
         afresh |= replaced != NULL;
         if (replaced)
             gw_named_remove(splits, replaced);

@@ -215,13 +215,13 @@ static gw_status export(gw_task *task, void *argument, gw_error *err) {
     GW_TRY(gw_draft_begin(&job->draft, job->path, err));
     job->space = (gw_workspace){task, task->memory / 4 * 3, job->draft.directory.path};
     for (size_t t = 0; t < manifest->num_node_types; t++) {
-        snprintf(job->prefix, sizeof job->prefix, manifest->num_node_types > 1 ? "%s." : "",
+        snprintf(job->prefix, sizeof job->prefix, manifest->num_node_types > 1 ? "%s." : "%.0s",
                  manifest->node_types[t].name);
         GW_TRY(write_nodes(job, &manifest->node_types[t], err));
     }
     for (size_t t = 0; t < manifest->num_edge_types; t++) {
         bool typed = manifest->num_node_types > 1 || manifest->num_edge_types > 1;
-        snprintf(job->prefix, sizeof job->prefix, typed ? "%.200s." : "",
+        snprintf(job->prefix, sizeof job->prefix, typed ? "%.200s." : "%.0s",
                  gw_edge_type_name(manifest, t).text);
         for (char *colon; (colon = strchr(job->prefix, ':'));)
             *colon = '.';

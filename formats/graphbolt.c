@@ -71,7 +71,7 @@ static gw_status find_file(reading *job, const yaml_node_t *entry, gw_path *path
 
 static gw_status add_file(reading *job, const yaml_node_t *entry, gw_item item, const char *type,
                           const char *name, gw_item **out, gw_error *err) {
-    gw_path path;
+    gw_path path = {""};
     GW_TRY(find_file(job, entry, &path, err));
     return *path.text ? gw_folder_add(job->request, item, type, name, path.text, out, err) : GW_OK;
 }

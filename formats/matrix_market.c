@@ -92,7 +92,7 @@ static gw_status copy_piece(copying *job, size_t first, size_t count, bool mirro
 static gw_status copy_entries(copying *job, gw_entries *entries, gw_error *err) {
     gw_source *targets[] = {&entries->at[0], &entries->at[1], &entries->values};
     size_t count = (size_t)job->kind.sizes[2];
-    for (size_t i = 0; i < job->preview->width; i++)
+    for (size_t i = 0; i < gw_min(job->preview->width, GW_COUNT(targets)); i++)
         GW_TRY(gw_appender_open(&job->out[i], targets[i],
                                 i < 2 ? gw_vector(GW_U32, NULL, 0) : job->listed[i].layout.array,
                                 job->listed[i].label, job->space.directory, err));

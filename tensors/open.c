@@ -152,8 +152,10 @@ static gw_status open_named(gw_mapped *tensor, const char *path, const gw_mapped
 
 static gw_status start(gw_mode mode, gw_mapped **out, gw_error *err) {
     *out = NULL;
-    if ((unsigned)mode > GW_MODE_COPY)
-        return gw_fail(err, GW_EINVAL, "%d is not a gw_mode", (int)mode);
+    if ((unsigned)mode > GW_MODE_COPY) {
+        gw_fail(err, GW_EINVAL, "%d is not a gw_mode", (int)mode);
+        return GW_EINVAL;
+    }
     if (!(*out = gw_new(1, sizeof **out, err)))
         return GW_ENOMEM;
     **out = (gw_mapped){.info.mode = mode, .process = getpid(), .lock = PTHREAD_MUTEX_INITIALIZER};

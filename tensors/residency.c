@@ -34,7 +34,7 @@ void gw_mapped_request(const gw_mapped *tensor, const gw_rider *sorted, size_t f
     const uint64_t *keys = (const uint64_t *)sorted->keys.data + first;
     const gw_column *column = &tensor->column;
     for (size_t i = 0; i < count;) {
-        uint64_t start = (keys[i] >> sorted->shift) * column->stride, end = start, next = start;
+        uint64_t start = (keys[i] >> sorted->shift) * column->stride, end = start, next;
         for (; i < count && (next = (keys[i] >> sorted->shift) * column->stride) <= end + GW_PAGE;
              i++)
             end = next + column->width;

@@ -3,85 +3,82 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/crew.h"
 #include "tensors/mapped.h"
 
-enum { AHEAD = 4, PIECE_IDS = 2048, PARALLEL_VALUES = 1 << 19 };
+enum { AHEAD = 4, PIECE_IDS = 2048, COLUMNS = 256 };
 
 typedef struct {
     const gw_sparse_step *step;
     const float *gradients;
     size_t width;
     gw_rider sorted;
-    gw_per_thread sums;
     float rate;
 } stepping;
-
-static void stepping_free(stepping *job) {
-    gw_rider_free(&job->sorted);
-    gw_per_thread_free(&job->sums);
-}
 
 static float *row_of(const gw_mapped *tensor, uint64_t row) {
     return (float *)((char *)tensor->info.stored.data + row * tensor->column.width);
 }
 
-GW_DISPATCHED static void update_row(const stepping *job, uint64_t row,
-                                     const float *restrict gradient) {
+GW_DISPATCHED static void update_columns(const stepping *job, uint64_t row, size_t first,
+                                         size_t count, const float *restrict gradient) {
     const gw_sparse_step *step = job->step;
-    float *restrict weights = row_of(step->weights, row), *restrict squares =
-                                                              row_of(step->squares, row);
+    float *restrict weights = row_of(step->weights, row) + first;
+    float *restrict squares = row_of(step->squares, row) + first;
     float epsilon = (float)step->epsilon, rate = job->rate;
     if (!step->moments) {
-        for (size_t i = 0; i < job->width; i++) {
+        for (size_t i = 0; i < count; i++) {
             squares[i] += gradient[i] * gradient[i];
             weights[i] -= rate * (gradient[i] / (sqrtf(squares[i]) + epsilon));
         }
         return;
     }
-    float *restrict moments = row_of(step->moments, row), new1 = (float)(1 - step->beta1),
-                    new2 = (float)(1 - step->beta2);
-    for (size_t i = 0; i < job->width; i++) {
+    float *restrict moments = row_of(step->moments, row) + first;
+    float new1 = (float)(1 - step->beta1), new2 = (float)(1 - step->beta2);
+    for (size_t i = 0; i < count; i++) {
         moments[i] += (gradient[i] - moments[i]) * new1;
         squares[i] += (gradient[i] * gradient[i] - squares[i]) * new2;
         weights[i] -= rate * (moments[i] / (sqrtf(squares[i]) + epsilon));
     }
 }
 
-/* A piece takes the rows whose first id lies in it. */
-static gw_status update_piece(void *context, size_t piece, int thread, gw_error *err) {
-    (void)err;
-    const stepping *job = context;
-    const gw_rider *sorted = &job->sorted;
-    const uint64_t *keys = sorted->keys.data;
-    const gw_mapped *tensors[] = {job->step->weights, job->step->squares, job->step->moments};
-    float *sum = gw_per_thread_at(&job->sums, thread);
-    size_t i = piece * PIECE_IDS, end = gw_min(i + PIECE_IDS, sorted->count),
-           bytes = job->width * sizeof *sum;
-    while (i > 0 && i < end && keys[i] >> sorted->shift == keys[i - 1] >> sorted->shift)
-        i++;
-    while (i < end) {
-        uint64_t row = keys[i] >> sorted->shift,
-                 coming = keys[gw_min(i + AHEAD, sorted->count - 1)];
-        gw_prefetch_row(
-            (const char *)(job->gradients + gw_rider_place(sorted, coming) * job->width), bytes);
-        for (size_t t = 0; t < GW_COUNT(tensors) && tensors[t]; t++)
-            gw_prefetch_row((const char *)row_of(tensors[t], coming >> sorted->shift), bytes);
-        memset(sum, 0, bytes);
-        for (; i < sorted->count && keys[i] >> sorted->shift == row; i++)
-            for (size_t c = 0, first = gw_rider_place(sorted, keys[i]) * job->width; c < job->width;
-                 c++)
-                sum[c] += job->gradients[first + c];
-        update_row(job, row, sum);
-    }
-    return GW_OK;
+static const float *gradient_of(const stepping *job, uint64_t key) {
+    return job->gradients + gw_rider_place(&job->sorted, key) * job->width;
 }
 
-static gw_status update_rows(gw_task *task, void *argument, gw_error *err) {
-    stepping *job = argument;
-    GW_TRY(gw_per_thread_create(&job->sums, task->threads, job->width * sizeof(float), err));
-    return gw_task_loop(
-        task, (gw_loop){NULL, gw_ceil_div(job->sorted.count, PIECE_IDS), update_piece, NULL, job},
-        err);
+/* The keys are all for one row. */
+static void update_row(const stepping *job, const uint64_t *keys, size_t repeats) {
+    float sum[COLUMNS];
+    for (size_t first = 0; first < job->width; first += COLUMNS) {
+        size_t count = gw_min(job->width - first, COLUMNS);
+        memset(sum, 0, count * sizeof *sum);
+        for (size_t i = 0; i < repeats; i++) {
+            const float *gradient = gradient_of(job, keys[i]) + first;
+            for (size_t c = 0; c < count; c++)
+                sum[c] += gradient[c];
+        }
+        update_columns(job, keys[0] >> job->sorted.shift, first, count, sum);
+    }
+}
+
+/* A piece takes the rows whose first id lies in it. */
+static void update_piece(void *context, size_t i, size_t end) {
+    const stepping *job = context;
+    const uint64_t *keys = job->sorted.keys.data;
+    size_t count = job->sorted.count, shift = job->sorted.shift, bytes = job->width * sizeof(float);
+    while (i > 0 && i < end && keys[i] >> shift == keys[i - 1] >> shift)
+        i++;
+    for (size_t next; i < end; i = next) {
+        uint64_t coming = keys[gw_min(i + AHEAD, count - 1)];
+        gw_prefetch_row((const char *)gradient_of(job, coming), bytes);
+        gw_prefetch_row((const char *)row_of(job->step->weights, coming >> shift), bytes);
+        gw_prefetch_row((const char *)row_of(job->step->squares, coming >> shift), bytes);
+        if (job->step->moments)
+            gw_prefetch_row((const char *)row_of(job->step->moments, coming >> shift), bytes);
+        for (next = i + 1; next < count && keys[next] >> shift == keys[i] >> shift;)
+            next++;
+        update_row(job, keys + i, next - i);
+    }
 }
 
 static uint64_t order_of(const gw_mapped *tensor) {
@@ -109,7 +106,7 @@ gw_status gw_mapped_step(const gw_sparse_step *step, const int64_t *ids, size_t 
         return gw_fail(err, GW_EINVAL,
                        "a step needs weights and squares, and with moments a number from 1");
     GW_SCOPED(gw_buffer) rows = {0};
-    GW_SCOPED(stepping) job = {step, gradients, step->weights->column.width / sizeof(float)};
+    stepping job = {step, gradients, step->weights->column.width / sizeof(float)};
     GW_TRY(gw_mapped_find_rows(step->weights, ids, count, &rows, err));
     for (size_t t = 0; t < GW_COUNT(tensors) && tensors[t]; t++) {
         GW_TRY(check_tensor(tensors[t], step->weights, err));
@@ -119,9 +116,11 @@ gw_status gw_mapped_step(const gw_sparse_step *step, const int64_t *ids, size_t 
                                             (1 - pow(step->beta1, (double)step->step))
                                       : 1;
     job.rate = (float)(step->learning_rate * correction);
-    GW_TRY(gw_rider_want_rows(&job.sorted, rows.data, count,
+    GW_SCOPED(gw_rider) sorted = {0};
+    GW_TRY(gw_rider_want_rows(&sorted, rows.data, count,
                               (uint64_t)step->weights->info.array.shape[0], err));
-    gw_resources resources = gw_mapped_resources(step->weights);
-    return count * job.width < PARALLEL_VALUES ? update_rows(&(gw_task){.threads = 1}, &job, err)
-                                               : gw_task_run(&resources, update_rows, &job, err);
+    job.sorted = sorted;
+    gw_share_briefly((size_t)gw_mapped_resources(step->weights).threads, count, PIECE_IDS,
+                     update_piece, &job);
+    return GW_OK;
 }

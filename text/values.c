@@ -263,10 +263,10 @@ const char *gw_scan_real(const char *start, bool narrow, double *value) {
             return NULL;
         decimals += *sign == '-' ? (int64_t)exponent : -(int64_t)exponent;
     }
-    if (labs(decimals) >= (long)GW_COUNT(powers))
+    size_t power = (size_t)labs(decimals);
+    if (power >= GW_COUNT(powers))
         return NULL;
-    double size =
-        decimals < 0 ? (double)digits * powers[-decimals] : (double)digits / powers[decimals];
+    double size = decimals < 0 ? (double)digits * powers[power] : (double)digits / powers[power];
     *value = first > start ? -size : size;
     return digits >> 53 && (!narrow || is_near_float_tie(size)) ? NULL : end;
 }

@@ -38,7 +38,7 @@ __all__ = ["Store", "Tensor"]
 
 
 class _StoredTensor(Tensor):
-    """Its rows go by node index. It is mapped when first used, and for writing when first written."""
+    """Its rows go by node index. It is mapped when first used, and anew when first written."""
 
     store: "Store"
 

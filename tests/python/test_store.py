@@ -5,6 +5,7 @@ import graphwell as gw
 import numpy as np
 import pytest
 import scipy.sparse
+from helpers import CHECKOUT
 
 
 def edges_of(store):
@@ -137,3 +138,15 @@ def test_errors_keep_their_kind_and_message(graph, store, tmp_path):
         pass
     with pytest.raises(ValueError, match="closed"):
         store.degree(0)
+
+
+def test_a_typed_store_of_format_version_1_opens_whole():
+    store = gw.open(CHECKOUT / "tests/store/version-1/typed")
+    store.verify(progress=False)
+    assert store.ids_of(node_type="user").tolist() == ["007", "7", "ann"]
+    assert store["user:x"][:].tolist() == [[0], [127], [-254]]
+    assert store["user:y"][:].tolist() == [1, -1, 0]
+    assert store.class_names == ["cat", "dog"]
+    assert store.edge_split("buys:test")["edge_index"].tolist() == [[2], [1]]
+    assert store.degree(edge_type="buys").tolist() == [2, 0]
+    assert gw.open(store.path, held_out=True).degree(edge_type="rev_buys").tolist() == [1, 1, 1]

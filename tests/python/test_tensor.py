@@ -33,7 +33,7 @@ def test_slices_are_views_that_outlive_the_tensor(tmp_path):
     with gw.open_tensor(tmp_path / "t.bin", "w+", dtype="i4", shape=(4, 2)) as tensor:
         rows = tensor[1:3]
         rows += 5
-        tensor[2:4] = tensor[1:3] + [[0], [1]]
+        tensor[2:4] = tensor[1:3] + np.array([[0], [1]])
     assert rows.tolist() == [[5, 5], [5, 5]]
     assert np.fromfile(tmp_path / "t.bin", "i4").tolist() == [0, 0, 5, 5, 5, 5, 6, 6]
     tensor = gw.open_tensor(tmp_path / "t.bin", dtype="i4", shape=(-1, 2), offset=8)
