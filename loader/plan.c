@@ -6,9 +6,9 @@
 
 enum { MAX_GROUP = 255 /* counts are bytes */, MAX_RIDERS = 4096 };
 
-/* Thread stacks, page tables and lookups beside the loader. */
+/* Threads' stacks and malloc arenas, page tables and lookups beside the loader. */
 static size_t usable(const gw_recipe *recipe, size_t memory) {
-    size_t stacks = (size_t)recipe->store->info.threads * 128 * GW_KIB;
+    size_t stacks = (size_t)recipe->store->info.threads * 512 * GW_KIB;
     return gw_minus(memory, gw_min(memory / 32, 32 * GW_MIB) + memory / 512 +
                                 gw_min(memory / 8, GW_MIB + stacks));
 }

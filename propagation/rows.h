@@ -88,7 +88,7 @@ static inline bool gw_rows_are_floats(const gw_rows *rows) {
 static inline size_t gw_rows_widening_bytes(const gw_rows *rows) {
     return gw_rows_are_floats(rows)
                ? 0
-               : gw_round_up(rows->width * sizeof(float), 8) + rows->column.width;
+               : gw_round_up(rows->width * sizeof(float), 8) + gw_column_out_width(&rows->column);
 }
 
 /* At most GW_MAX_STRIP_ROWS stored rows. */

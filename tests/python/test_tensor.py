@@ -88,6 +88,10 @@ def test_narrow_rows_come_out_as_float32(tmp_path, dtype, memory):
     np.testing.assert_allclose(rows, x, atol=0.03)
     for batch in gw.NeighborLoader(store, [3, 2], np.arange(2000), batch_size=50, shuffle=True):
         np.testing.assert_array_equal(batch.x, rows[batch.n_id], strict=True)
+    store.update(nodes={"wide": rows}, memory=None)
+    for nodes in [None, [5, 2]]:
+        hops = [gw.propagate(store, features=name, nodes=nodes) for name in ["x", "wide"]]
+        np.testing.assert_array_equal(*hops)
 
 
 def test_a_value_that_float16_cannot_hold_is_refused(tmp_path):
