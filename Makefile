@@ -108,6 +108,7 @@ sanitize:
 	    $(MAKE) -s $(JOBS) run-tests BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' \
 	    EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -Werror'
 
+# The analyser's default depth would take a third of CI's time.
 lint: $(ENVS)/tools/.complete
 	$(TOOLS)/ruff check --quiet
 	$(TOOLS)/ruff format --quiet --check
@@ -116,7 +117,7 @@ lint: $(ENVS)/tools/.complete
 	scripts/check-layers
 	shellcheck .ci/run scripts/*
 	@printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) \
-	    -Wno-sign-conversion -fno-caret-diagnostics
+	    -Wno-sign-conversion -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=75000
 
 format: $(ENVS)/tools/.complete
 	$(TOOLS)/ruff format --quiet

@@ -1,7 +1,6 @@
 /* Sparse Adagrad (Duchi, Hazan and Singer, 2011) and Adam (Kingma and Ba, 2015), in place. The ids
  * are sorted by row, which brings repeats together and visits the files in order. */
 #include <math.h>
-#include <string.h>
 
 #include "base/crew.h"
 #include "tensors/mapped.h"
@@ -48,10 +47,9 @@ static const float *gradient_of(const stepping *job, uint64_t key) {
 
 /* The keys are all for one row. */
 static void update_row(const stepping *job, const uint64_t *keys, size_t repeats) {
-    float sum[COLUMNS];
     for (size_t first = 0; first < job->width; first += COLUMNS) {
         size_t count = gw_min(job->width - first, COLUMNS);
-        memset(sum, 0, count * sizeof *sum);
+        float sum[COLUMNS] = {0};
         for (size_t i = 0; i < repeats; i++) {
             const float *gradient = gradient_of(job, keys[i]) + first;
             for (size_t c = 0; c < count; c++)
