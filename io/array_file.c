@@ -157,12 +157,3 @@ void gw_array_writer_free(gw_array_writer *writer) {
     XXH3_freeState(writer->hash);
     writer->hash = NULL;
 }
-
-gw_status gw_array_file_write(const gw_file *directory, const char *name, gw_array array,
-                              size_t budget, gw_array_file *result, gw_error *err) {
-    GW_SCOPED(gw_array_writer) writer = {0};
-    size_t rows = (size_t)array.shape[0];
-    GW_TRY(gw_array_writer_open(&writer, directory, name, array, budget, result, err));
-    GW_TRY(gw_array_writer_append(&writer, array.data, rows * gw_array_row_bytes(&array), err));
-    return gw_array_writer_close(&writer, rows, err);
-}

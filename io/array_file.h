@@ -71,7 +71,3 @@ void gw_array_writer_free(gw_array_writer *writer);
 static inline gw_array gw_vector(gw_dtype dtype, const void *data, size_t count) {
     return (gw_array){.data = (void *)data, .dtype = dtype, .ndim = 1, .shape = {(int64_t)count}};
 }
-
-/* Writes an array that is in memory. */
-gw_status gw_array_file_write(const gw_file *directory, const char *name, gw_array array,
-                              size_t budget, gw_array_file *result, gw_error *err);

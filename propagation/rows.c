@@ -212,6 +212,10 @@ const float *gw_rows_as_floats(const gw_rows *rows, const char *stored, size_t c
         in_order[row] = row;
     gw_column column = rows->column;
     column.data = stored;
+    if (rows->dtype == GW_F32) { /* They are stored narrow, and the gather widens them. */
+        gw_gather(&column, in_order, count, spare);
+        return spare;
+    }
     char *gathered = (char *)spare + gw_round_up(count * rows->width * sizeof(float), 8);
     gw_gather(&column, in_order, count, gathered);
     gw_convert_to_float(gathered, rows->dtype, count * rows->width, spare);

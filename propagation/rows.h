@@ -86,9 +86,8 @@ static inline bool gw_rows_are_floats(const gw_rows *rows) {
 
 /* The spare memory that gw_rows_as_floats needs for each row. */
 static inline size_t gw_rows_widening_bytes(const gw_rows *rows) {
-    return gw_rows_are_floats(rows)
-               ? 0
-               : gw_round_up(rows->width * sizeof(float), 8) + gw_column_out_width(&rows->column);
+    size_t unconverted = rows->dtype == GW_F32 ? 0 : rows->column.width;
+    return gw_rows_are_floats(rows) ? 0 : gw_round_up(rows->width * sizeof(float), 8) + unconverted;
 }
 
 /* At most GW_MAX_STRIP_ROWS stored rows. */

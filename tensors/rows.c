@@ -117,14 +117,9 @@ static gw_status sweep_into_cache(gw_mapped *tensor, const uint32_t *rows, size_
     return sweep_rows(tensor, &file, true, rows, count, out, err);
 }
 
-static bool should_sweep(gw_mapped *tensor, const uint32_t *rows, size_t count) {
-    if (tensor->info.mode != GW_MODE_READ || tensor->announced.data)
-        return false;
-    /* What is mapped counts against a store's budget, even if it was in memory before. */
-    if (tensor->store)
-        return !gw_store_fits(tensor->store);
-    return count > 1 && gw_array_file_bytes(&tensor->file) > gw_mapped_resources(tensor).memory &&
-           gw_mapped_cold_share(tensor, rows, count) > 0.5;
+static gw_status sweep_past_cache(gw_mapped *tensor, const uint32_t *rows, size_t count, void *out,
+                                  gw_error *err) {
+    return sweep_rows(tensor, &tensor->file, reads_directly(tensor), rows, count, out, err);
 }
 
 gw_status gw_mapped_lookup(gw_mapped *tensor, const int64_t *ids, size_t count, void *out,
@@ -134,12 +129,16 @@ gw_status gw_mapped_lookup(gw_mapped *tensor, const int64_t *ids, size_t count, 
     size_t bytes = count * row_bytes(tensor);
     if (bytes == 0)
         return GW_OK;
-    if (should_sweep(tensor, rows.data, count))
-        return sweep_rows(tensor, &tensor->file, reads_directly(tensor), rows.data, count, out,
-                          err);
+    bool read_only = tensor->info.mode == GW_MODE_READ;
+    bool may_pass_cache = read_only && !tensor->announced.data;
+    /* What is mapped counts against a store's budget, even if it was in memory before. */
+    if (may_pass_cache && tensor->store && !gw_store_fits(tensor->store))
+        return sweep_past_cache(tensor, rows.data, count, out, err);
     double cold = gw_mapped_cold_share(tensor, rows.data, count);
-    if (cold > 0.5 && count >= RING_ROWS && tensor->info.mode == GW_MODE_READ &&
-        reads_directly(tensor))
+    if (may_pass_cache && !tensor->store && cold > 0.5 && count > 1 &&
+        gw_array_file_bytes(&tensor->file) > gw_mapped_resources(tensor).memory)
+        return sweep_past_cache(tensor, rows.data, count, out, err);
+    if (read_only && cold > 0.5 && count >= RING_ROWS && reads_directly(tensor))
         return sweep_into_cache(tensor, rows.data, count, out, err);
     return gather(tensor, cold > 0, rows.data, count, out, err);
 }

@@ -11,7 +11,7 @@ typedef struct {
     const gw_sparse_step *step;
     const float *gradients;
     size_t width;
-    gw_rider sorted;
+    const gw_rider *sorted;
     float rate;
 } stepping;
 
@@ -42,7 +42,7 @@ GW_DISPATCHED static void update_columns(const stepping *job, uint64_t row, size
 }
 
 static const float *gradient_of(const stepping *job, uint64_t key) {
-    return job->gradients + gw_rider_place(&job->sorted, key) * job->width;
+    return job->gradients + gw_rider_place(job->sorted, key) * job->width;
 }
 
 /* The keys are all for one row. */
@@ -55,15 +55,16 @@ static void update_row(const stepping *job, const uint64_t *keys, size_t repeats
             for (size_t c = 0; c < count; c++)
                 sum[c] += gradient[c];
         }
-        update_columns(job, keys[0] >> job->sorted.shift, first, count, sum);
+        update_columns(job, keys[0] >> job->sorted->shift, first, count, sum);
     }
 }
 
 /* A piece takes the rows whose first id lies in it. */
 static void update_piece(void *context, size_t i, size_t end) {
     const stepping *job = context;
-    const uint64_t *keys = job->sorted.keys.data;
-    size_t count = job->sorted.count, shift = job->sorted.shift, bytes = job->width * sizeof(float);
+    const uint64_t *keys = job->sorted->keys.data;
+    size_t count = job->sorted->count, shift = job->sorted->shift,
+           bytes = job->width * sizeof(float);
     while (i > 0 && i < end && keys[i] >> shift == keys[i - 1] >> shift)
         i++;
     for (size_t next; i < end; i = next) {
@@ -104,20 +105,20 @@ gw_status gw_mapped_step(const gw_sparse_step *step, const int64_t *ids, size_t 
         return gw_fail(err, GW_EINVAL,
                        "a step needs weights and squares, and with moments a number from 1");
     GW_SCOPED(gw_buffer) rows = {0};
-    stepping job = {step, gradients, step->weights->column.width / sizeof(float)};
+    GW_SCOPED(gw_rider) sorted = {0};
+    stepping job = {step, gradients, step->weights->column.width / sizeof(float), &sorted};
     GW_TRY(gw_mapped_find_rows(step->weights, ids, count, &rows, err));
+    GW_TRY(gw_rider_want_rows(&sorted, rows.data, count,
+                              (uint64_t)step->weights->info.array.shape[0], err));
     for (size_t t = 0; t < GW_COUNT(tensors) && tensors[t]; t++) {
         GW_TRY(check_tensor(tensors[t], step->weights, err));
-        GW_TRY(gw_mapped_warm(tensors[t], rows.data, count, err));
+        if (gw_mapped_cold_share(tensors[t], rows.data, count) > 0)
+            gw_mapped_request(tensors[t], &sorted, 0, count);
     }
     double correction = step->moments ? sqrt(1 - pow(step->beta2, (double)step->step)) /
                                             (1 - pow(step->beta1, (double)step->step))
                                       : 1;
     job.rate = (float)(step->learning_rate * correction);
-    GW_SCOPED(gw_rider) sorted = {0};
-    GW_TRY(gw_rider_want_rows(&sorted, rows.data, count,
-                              (uint64_t)step->weights->info.array.shape[0], err));
-    job.sorted = sorted;
     gw_share_briefly((size_t)gw_mapped_resources(step->weights).threads, count, PIECE_IDS,
                      update_piece, &job);
     return GW_OK;
