@@ -1,6 +1,7 @@
 # make            the command and the libraries, in build/
 # make demo       set up, then generate a small graph, import it and train
 # make test       set up, then run the tests
+# make stress     the same C tests at length, with their counts, and again under ThreadSanitizer
 # make install    into PREFIX (and DESTDIR)
 # make wheel      a Python wheel that carries its native libraries, in dist/
 # make test-frameworks, sanitize, lint, check-arm64, check-install, check-wheel    the rest of CI
@@ -30,14 +31,14 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 CORE := $(call objects,$(CORE_FOLDERS))
 TRAIN := $(call objects,train)
 CLI := $(call objects,cli)
-TESTS := $(call objects,tests tests/support $(addprefix tests/,$(CORE_FOLDERS) train cli))
+TESTS := $(call objects,tests tests/support $(addprefix tests/,$(CORE_FOLDERS) train cli stress))
 SOURCES := $(shell find $(wildcard $(CORE_FOLDERS) train cli include examples tests) -name '*.[ch]' -o -name '*.cpp')
 LIBRARIES := $(foreach name,graphwell graphwell-train,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
 
 TOOLS := $(abspath $(ENVS))/tools/bin
 
-.PHONY: all setup demo test run-tests test-frameworks sanitize lint format check-arm64 objects \
-        check-install install wheel check-wheel clean
+.PHONY: all setup demo test run-tests stress check-races test-frameworks sanitize lint format \
+        check-arm64 objects check-install install wheel check-wheel clean
 all: $(BUILD)/graphwell $(LIBRARIES) $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 
 $(BUILD)/packages-checked:
@@ -70,8 +71,10 @@ $(BUILD)/examples/%: $(BUILD)/obj/examples/%.o $(BUILD)/libgraphwell.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(CORE_LIBS) -o $@
 
+# A test's __wrap_NAME takes the library's calls to NAME, to make them fail.
 $(BUILD)/tests: $(TESTS) $(STATIC)
-	$(LINK) $^ -lcriterion $(TRAIN_LIBS) $(CORE_LIBS) -o $@
+	$(LINK) $^ $$(nm $(TESTS) | sed -n 's/.* T __wrap_/-Wl,--wrap=/p') \
+	    -lcriterion $(TRAIN_LIBS) $(CORE_LIBS) -o $@
 
 setup:
 	@scripts/install-packages
@@ -102,6 +105,14 @@ test-frameworks: all $(ENVS)/pyg/.complete $(ENVS)/dgl/.complete
 
 run-tests: $(BUILD)/tests $(BUILD)/graphwell
 	GRAPHWELL=$(abspath $(BUILD)/graphwell) $(BUILD)/tests $(TEST_FLAGS)
+
+stress: all
+	GRAPHWELL_STRESS=1 $(MAKE) -s run-tests
+	GRAPHWELL_STRESS=1 $(MAKE) -s check-races
+
+check-races:
+	TSAN_OPTIONS=halt_on_error=1:abort_on_error=1 $(MAKE) -s $(JOBS) run-tests BUILD=$(BUILD)/races \
+	    CFLAGS='-O1 -g' EXTRA_FLAGS=-fsanitize=thread TEST_FLAGS="--filter 'concurrency/*'"
 
 sanitize:
 	ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \

@@ -1,0 +1,17 @@
+/* Tests that have a quick form, for make test, and a long one, for make stress. */
+#pragma once
+
+#include "tests/support/support.h"
+
+#define STRESS_SUITE(name)                                                                         \
+    TestSuite(name, .init = enter_scratch, .fini = leave_scratch, .timeout = 3600)
+
+/* Whether this is the long form: GRAPHWELL_STRESS is set. */
+bool stressing(void);
+
+static inline size_t scaled(size_t quick, size_t stress) {
+    return stressing() ? stress : quick;
+}
+
+/* In the long form, prints a line of counts under the test's name. */
+void report_counts(const char *format, ...) __attribute__((format(printf, 1, 2)));
