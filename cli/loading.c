@@ -88,6 +88,7 @@ gw_status create_loader(gw_store *store, const loading *settings, gw_loader **lo
     options.shuffle = (gw_shuffle)settings->shuffle;
     options.max_batches = settings->batches;
     options.replay = settings->replay;
+    options.progress = show_progress;
     TRY(choose_sampler(&settings->sampler, &memory, &options, err));
     if (options.kind != GW_WALKS)
         TRY(choose_tensors(store, settings, &memory, &options.sample, err));

@@ -109,6 +109,15 @@ gw_status gw_workspace_check_room(gw_workspace space, uint64_t bytes, const char
         GW_TRY(gw_directory_free_space(space.directory, &room, err));
     return bytes <= room
                ? GW_OK
-               : gw_fail(err, GW_EIO, "%s: needs at least %s of disk space, and %s is free", what,
-                         gw_format_size(bytes).text, gw_format_size(room).text);
+               : gw_fail(err, GW_EIO, "%s: needs at least %s of disk space, and %s is free in %s",
+                         what, gw_format_size(bytes).text, gw_format_size(room).text,
+                         space.directory);
+}
+
+gw_status gw_check_scratch_room(const char *directory, uint64_t bytes, size_t left,
+                                const char *what, gw_error *err) {
+    return bytes <= left
+               ? gw_workspace_check_room((gw_workspace){.directory = directory}, bytes, what, err)
+               : gw_fail(err, GW_EIO, "%s: needs %s in %s, and %s of the scratch size is left",
+                         what, gw_format_size(bytes).text, directory, gw_format_size(left).text);
 }

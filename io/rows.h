@@ -51,3 +51,7 @@ gw_status gw_interleave_rows(gw_workspace space, const gw_source *even, const gw
 /* Fails, naming what needs them, unless the directory has so many bytes free. */
 gw_status gw_workspace_check_room(gw_workspace space, uint64_t bytes, const char *what,
                                   gw_error *err);
+
+/* The same for a scratch directory, of whose limit so much is left. */
+gw_status gw_check_scratch_room(const char *directory, uint64_t bytes, size_t left,
+                                const char *what, gw_error *err);

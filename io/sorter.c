@@ -102,7 +102,15 @@ static gw_status deal_again(const draining *drain, size_t bucket, gw_intake *int
     return GW_OK;
 }
 
-static gw_status pass_large_bucket(const draining *drain, size_t bucket, workspace *space,
+/* An inner sorter has a task of its own, which nobody cancels. */
+static gw_status take_unless_canceled(void *context, const gw_record *records, size_t count,
+                                      gw_error *err) {
+    const draining *drain = context;
+    GW_TRY(gw_task_check(drain->task, err));
+    return drain->take(drain->context, records, count, err);
+}
+
+static gw_status pass_large_bucket(draining *drain, size_t bucket, workspace *space,
                                    gw_error *err) {
     const gw_sorter *outer = drain->sorter;
     size_t count = gw_buckets_bytes(&outer->buckets, bucket) / sizeof(gw_record);
@@ -115,7 +123,7 @@ static gw_status pass_large_bucket(const draining *drain, size_t bucket, workspa
     bool by_value = least.key == most.key;
     if (by_value && least.value == most.value) {
         for (size_t i = 0; i < count; i++)
-            GW_TRY(drain->take(drain->context, &least, 1, err));
+            GW_TRY(take_unless_canceled(drain, &least, 1, err));
         return GW_OK;
     }
     gw_buffer_free(&space->records);
@@ -130,7 +138,7 @@ static gw_status pass_large_bucket(const draining *drain, size_t bucket, workspa
     inner.by_value = by_value;
     GW_TRY(deal_again(drain, bucket, &space->intake, &inner, err));
     gw_task alone = {.threads = 1};
-    return gw_sorter_drain(&inner, &alone, NULL, drain->take, drain->context, err);
+    return gw_sorter_drain(&inner, &alone, NULL, take_unless_canceled, drain, err);
 }
 
 static gw_status pass_bucket(void *context, size_t bucket, int thread, gw_error *err) {

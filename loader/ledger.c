@@ -169,6 +169,9 @@ static void evict(gw_lease *lease) {
 
 void gw_ledger_make_room(gw_ledger *ledger, size_t bytes) {
     size_t budget = ledger->store->info.memory;
+    for (gw_lease *lease = ledger->leases; lease; lease = lease->next)
+        if (lease->scratch > 0)
+            evict(lease);
     others rest = survey(ledger, NULL);
     for (; rest.bytes + bytes > budget && rest.largest; rest = survey(ledger, NULL))
         evict(rest.largest);

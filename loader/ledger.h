@@ -45,7 +45,8 @@ void gw_ledger_leave(gw_ledger *ledger, gw_lease *lease);
 gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *plan,
                             gw_error *err);
 
-/* Evicts loaders until so many bytes are free, for work that ends before the lock is let go. */
+/* Evicts loaders until so many bytes are free, and no window holds scratch space, for work that
+ * ends before the lock is let go. */
 void gw_ledger_make_room(gw_ledger *ledger, size_t bytes);
 
 /* Ends a run, of whose memory the loader keeps so many bytes. */

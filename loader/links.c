@@ -53,8 +53,7 @@ static gw_status use_all_edges(gw_seeds *seeds, gw_recipe *recipe, const char *t
     if (tensor)
         GW_TRY(gw_values_of(recipe->store, tensor, false, &from.values, err));
     const gw_derived *links;
-    GW_TRY(
-        gw_shelf_get(recipe->store, gw_derive_links, &from, (gw_shelf_mark){tensor}, &links, err));
+    GW_TRY(gw_shelf_get(recipe, gw_derive_links, &from, (gw_shelf_mark){tensor}, &links, err));
     gw_table table = {{[GW_SEED_NODE] = gw_column_of(&links->more[0]),
                        [GW_SEED_TIME] = tensor ? gw_column_of(&links->keys) : (gw_column){0},
                        [GW_SEED_ID] = gw_column_of(&links->more[1])},

@@ -33,7 +33,7 @@ static void counting_free(counting *job) {
     gw_derived_writer_free(&job->edges);
 }
 
-static gw_status count(counting *job, gw_error *err) {
+static gw_status count(counting *job, gw_task *task, gw_error *err) {
     gw_single *single = job->settings->single;
     const gw_subgraph *subgraph = &single->job.sample.subgraph;
     size_t nodes = single->recipe->nodes->rows, roots = job->settings->roots;
@@ -42,6 +42,8 @@ static gw_status count(counting *job, gw_error *err) {
     uint32_t *node_counts = job->node_counts.data, *edge_counts = job->edge_counts.data;
     job->subgraphs = 0;
     for (uint64_t seen = 0; (double)seen < job->settings->coverage * (double)nodes;) {
+        GW_TRY(gw_task_report(task, "counting for the norms", (int64_t)seen,
+                              (int64_t)(job->settings->coverage * (double)nodes), err));
         GW_TRY(
             gw_job_start(&single->job, single->recipe, NORMS_EPOCH, job->subgraphs++, roots, err));
         GW_TRY(gw_single_sample(single, err));
@@ -95,11 +97,12 @@ static gw_status derive_norms(const gw_derivation *from, gw_task *task, gw_deriv
                        from->store->info.path, gw_format_size(4 * node_bytes + GW_PAGE).text,
                        gw_format_size(from->store->info.memory).text);
     size_t share = gw_max((task->memory / 4 * 3 - node_bytes) / sizeof(uint32_t), PIECE);
+    GW_TRY(gw_derivation_check_room(from, (from->num_sources + edges) * sizeof(float), err));
     GW_TRY(gw_derived_writer_open(&job.nodes, from->store, task, GW_F32, &out->more[0], err));
     GW_TRY(gw_derived_writer_open(&job.edges, from->store, task, GW_F32, &out->more[1], err));
     do {
         job.end = gw_min(job.first + share, edges);
-        GW_TRY(count(&job, err));
+        GW_TRY(count(&job, task, err));
         GW_TRY(gw_derivation_pass(from, task, task->memory / 8, NULL, write_edge_norms, &job, err));
     } while ((job.first = job.end) < edges);
     GW_TRY(write_node_norms(&job, from->num_sources, err));
@@ -121,7 +124,9 @@ gw_status gw_recipe_add_norms(gw_recipe *recipe, const gw_loader_options *option
                        walks->coverage);
     gw_loader_options plain = {{.seed = options->sample.seed, .weights = options->sample.weights},
                                .kind = GW_SAINT,
-                               .walks = *walks};
+                               .walks = *walks,
+                               .progress = options->progress,
+                               .progress_context = options->progress_context};
     plain.walks.coverage = 0;
     GW_SCOPED(gw_recipe) drawing = {0};
     GW_TRY(gw_recipe_init(&drawing, recipe->store, &plain, err));
@@ -137,7 +142,7 @@ gw_status gw_recipe_add_norms(gw_recipe *recipe, const gw_loader_options *option
         {(double)settings.roots, walks->coverage, (double)walks->length, walks->p, walks->q},
         plain.sample.seed};
     const gw_derived *norms;
-    GW_TRY(gw_shelf_get(recipe->store, derive_norms, &from, mark, &norms, err));
+    GW_TRY(gw_shelf_get(recipe, derive_norms, &from, mark, &norms, err));
     GW_TRY(add_norm(recipe, GW_NODE_TENSOR, "node_norm", &norms->more[0], err));
     return add_norm(recipe, GW_EDGE_TENSOR, "edge_norm", &norms->more[1], err);
 }

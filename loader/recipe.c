@@ -90,6 +90,7 @@ gw_status gw_recipe_init(gw_recipe *recipe, gw_store *store, const gw_loader_opt
                             .window = sample->time.window}},
         .random = gw_random_seed(sample->seed),
         .allocator = sample->allocator,
+        .watcher = {.progress = options->progress, .progress_context = options->progress_context},
         .num_node_types = node_types,
         .num_edge_types = edge_types};
     GW_TRY(check_options(store, options, err));

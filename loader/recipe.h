@@ -42,6 +42,7 @@ typedef struct {
     gw_scheme scheme;
     gw_random random;
     gw_allocator allocator;
+    gw_resources watcher; /* only its progress, and only until the loader is made */
     size_t num_node_types, num_edge_types;
     gw_table *nodes; /* by type: indices and ids, where the store has them, then its tensors */
     gw_node_recipe *node_types;

@@ -20,8 +20,9 @@ typedef struct gw_shelved {
     struct gw_shelved *next;
 } gw_shelved;
 
-/* To build them, it may make other loaders give up what they have read ahead. */
-gw_status gw_shelf_get(gw_store *store, gw_derive_fn build, const gw_derivation *from,
+/* To build them, it may make other loaders give up what they have read ahead. They count
+ * toward the scratch size, if there is one. */
+gw_status gw_shelf_get(const gw_recipe *recipe, gw_derive_fn build, const gw_derivation *from,
                        gw_shelf_mark mark, const gw_derived **out, gw_error *err);
 
 void gw_shelf_free(gw_shelved *shelf);

@@ -59,8 +59,7 @@ static gw_status use_ordered(gw_recipe *recipe, const gw_derivation *from,
                              const gw_named_array *tensor, gw_reach reach, gw_adjacency *out,
                              gw_error *err) {
     const gw_derived *ordered;
-    GW_TRY(gw_shelf_get(recipe->store, gw_derive_ordered, from, (gw_shelf_mark){tensor}, &ordered,
-                        err));
+    GW_TRY(gw_shelf_get(recipe, gw_derive_ordered, from, (gw_shelf_mark){tensor}, &ordered, err));
     GW_TRY(use_csr(recipe, &ordered->csr, &ordered->keys, from->num_sources, reach, out, err));
     out->weighted = from->values.weights;
     out->timed = !out->weighted;
@@ -195,7 +194,7 @@ static gw_status add_leg(gw_recipe *recipe, size_t type, const char *weights, gw
      */
     if (tensor || edges->csr.directed || leg->from != leg->to) {
         GW_TRY(set_values(&from, tensor, true, err));
-        GW_TRY(gw_shelf_get(recipe->store, gw_derive_transposed, &from, (gw_shelf_mark){tensor},
+        GW_TRY(gw_shelf_get(recipe, gw_derive_transposed, &from, (gw_shelf_mark){tensor},
                             &transposed, err));
         from.csr = &transposed->csr;
     }
@@ -277,6 +276,10 @@ gw_status gw_recipe_add_leaps(gw_recipe *recipe, size_t walks, gw_error *err) {
         return GW_OK;
     gw_derivation from = {recipe->store, leg->type, leg->drawn.csr, leg->drawn.num_sources};
     const gw_derived *leaps;
-    GW_TRY(gw_shelf_get(recipe->store, gw_derive_leaps, &from, (gw_shelf_mark){0}, &leaps, err));
+    gw_status status =
+        gw_shelf_get(recipe, gw_derive_leaps, &from, (gw_shelf_mark){0}, &leaps, err);
+    if (status == GW_EIO || status == GW_ENOENT) /* With no room for them, walks do without. */
+        return GW_OK;
+    GW_TRY(status);
     return use_file(recipe, &leaps->more[0], GW_FOR_SEEDS, &scheme->leaps, err);
 }

@@ -5,6 +5,7 @@
 
 #include "base/vectors.h"
 #include "features/gather.h"
+#include "io/rows.h"
 
 gw_allowance gw_allowance_start(gw_store *store, gw_task *task) {
     return (gw_allowance){store, task, .room = task->memory,
@@ -99,12 +100,8 @@ static void start(gw_rows *rows, gw_allowance *space, gw_dtype dtype, uint64_t c
 static gw_status create_file(gw_rows *rows, gw_error *err) {
     gw_allowance *space = rows->space;
     const char *directory = space->store->scratch ?: space->store->directory.path;
-    size_t bytes = GW_PAGE + gw_round_up(bytes_of(rows), GW_PAGE), free_bytes;
-    GW_TRY(gw_directory_free_space(directory, &free_bytes, err));
-    free_bytes = gw_min(free_bytes, space->scratch_room);
-    if (bytes > free_bytes)
-        return gw_fail(err, GW_EIO, "%s: a layer needs %s of scratch space, and %s is left",
-                       directory, gw_format_size(bytes).text, gw_format_size(free_bytes).text);
+    size_t bytes = GW_PAGE + gw_round_up(bytes_of(rows), GW_PAGE);
+    GW_TRY(gw_check_scratch_room(directory, bytes, space->scratch_room, "a layer", err));
     gw_file *file = &rows->file.file;
     GW_TRY(gw_file_temporary(file, directory, err));
     int code = posix_fallocate(file->fd, 0, (off_t)bytes);
@@ -128,11 +125,8 @@ gw_status gw_rows_create(gw_rows *rows, gw_allowance *space, gw_dtype dtype, uin
 gw_status gw_rows_create_saved(gw_rows *rows, gw_allowance *space, gw_change *change,
                                const char *name, uint64_t count, size_t width, gw_error *err) {
     start(rows, space, GW_F32, count, width);
-    size_t free_bytes;
-    GW_TRY(gw_directory_free_space(change->directory.path, &free_bytes, err));
-    if (bytes_of(rows) > free_bytes)
-        return gw_fail(err, GW_EIO, "%s: '%s' needs %s, and %s is free", change->directory.path,
-                       name, gw_format_size(bytes_of(rows)).text, gw_format_size(free_bytes).text);
+    GW_TRY(gw_workspace_check_room((gw_workspace){.directory = change->directory.path},
+                                   bytes_of(rows), name, err));
     return gw_change_write(change, GW_NODE_TENSOR, 0, name, rows->file.array, space->task->memory,
                            &rows->writer, err);
 }

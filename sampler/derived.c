@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "io/rows.h"
+
 gw_status gw_derived_visit(gw_derived *derived, gw_array_visitor visit, void *context,
                            gw_error *err) {
     gw_array_file *files[] = {&derived->csr.offsets,  &derived->csr.neighbors,
@@ -29,6 +31,11 @@ void gw_derived_free(gw_derived *derived) {
 const char *gw_derived_directory(const gw_store *store) {
     /* Not /tmp, which is often memory. */
     return store->scratch ?: secure_getenv("TMPDIR") ?: "/var/tmp";
+}
+
+gw_status gw_derivation_check_room(const gw_derivation *from, uint64_t bytes, gw_error *err) {
+    return gw_check_scratch_room(gw_derived_directory(from->store), bytes, from->scratch_room,
+                                 "an array derived from the edges", err);
 }
 
 gw_status gw_derived_writer_open(gw_derived_writer *writer, const gw_store *store,

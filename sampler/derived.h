@@ -26,6 +26,7 @@ typedef struct {
     gw_values values; /* optional: for each edge, or if by_source for each source node */
     bool by_source;
     const void *more;
+    size_t scratch_room; /* what is left of the store's scratch size */
 } gw_derivation;
 
 typedef gw_status (*gw_derive_fn)(const gw_derivation *from, gw_task *task, gw_derived *out,
@@ -48,6 +49,9 @@ gw_status gw_derive_links(const gw_derivation *from, gw_task *task, gw_derived *
 
 /* The scratch directory, or else TMPDIR, or else /var/tmp. */
 const char *gw_derived_directory(const gw_store *store);
+
+/* Fails unless so many bytes fit there. */
+gw_status gw_derivation_check_room(const gw_derivation *from, uint64_t bytes, gw_error *err);
 
 /* Starts as {0}. */
 typedef struct {

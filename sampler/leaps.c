@@ -61,6 +61,7 @@ gw_status gw_derive_leaps(const gw_derivation *from, gw_task *task, gw_derived *
     const gw_manifest *manifest = &from->store->manifest;
     GW_SCOPED(deriving)
     job = {packing_of(from->csr, &manifest->node_types[manifest->edge_types[from->type].source])};
+    GW_TRY(gw_derivation_check_room(from, gw_csr_edges(from->csr) * sizeof(uint64_t), err));
     GW_TRY(gw_derived_writer_open(&job.file, from->store, task, GW_U64, &out->more[0], err));
     GW_TRY(gw_derivation_pass(from, task, task->memory / 2, pack, write_leaps, &job, err));
     return gw_derived_writer_close(&job.file, err);

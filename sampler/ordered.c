@@ -96,6 +96,10 @@ gw_status gw_derive_ordered(const gw_derivation *from, gw_task *task, gw_derived
                                      &out->keys};
     const gw_dtype dtypes[FILES] = {GW_U64, GW_U32, origins, GW_I64};
     out->csr.max_degree = from->csr->max_degree;
+    size_t edge_bytes = sizeof(uint32_t) + job.origin_bytes + sizeof(int64_t);
+    GW_TRY(gw_derivation_check_room(
+        from, gw_array_file_bytes(&from->csr->offsets) + gw_csr_edges(from->csr) * edge_bytes,
+        err));
     for (size_t f = 0; f < FILES; f++)
         GW_TRY(
             gw_derived_writer_open(&job.files[f], from->store, task, dtypes[f], results[f], err));

@@ -99,7 +99,7 @@ static gw_status resort(resorting *job, gw_task *task, gw_error *err) {
                                  .directory = gw_derived_directory(from->store)};
     GW_TRY(gw_sorter_create(&job->sorter, options, err));
     GW_TRY(gw_derivation_pass(from, task, memory / 4, deal, NULL, job, err));
-    GW_TRY(gw_sorter_drain(&job->sorter, task, NULL, write_records, job, err));
+    GW_TRY(gw_sorter_drain(&job->sorter, task, "sorting edges", write_records, job, err));
     if (job->by == BY_SOURCE)
         GW_TRY(end_rows_before(job, from->num_sources, err));
     GW_TRY(gw_derived_writer_close(&job->offsets, err));
@@ -107,10 +107,22 @@ static gw_status resort(resorting *job, gw_task *task, gw_error *err) {
     return gw_derived_writer_close(&job->values, err);
 }
 
+/* For the results, and beside them the records that the sorter's memory will not hold. */
+static gw_status check_room(const gw_derivation *from, const gw_task *task, uint64_t rows,
+                            size_t edge_bytes, gw_error *err) {
+    uint64_t edges = gw_csr_edges(from->csr);
+    edge_bytes += from->values.name ? sizeof(int64_t) : 0;
+    return gw_derivation_check_room(from,
+                                    rows * sizeof(uint64_t) + edges * edge_bytes +
+                                        gw_minus(edges * sizeof(gw_record), task->memory / 8),
+                                    err);
+}
+
 gw_status gw_derive_transposed(const gw_derivation *from, gw_task *task, gw_derived *out,
                                gw_error *err) {
     GW_SCOPED(resorting) job = {from, out, BY_SOURCE};
     const gw_store *store = from->store;
+    GW_TRY(check_room(from, task, from->num_sources + 1, sizeof(uint32_t), err));
     GW_TRY(gw_derived_writer_open(&job.offsets, store, task, GW_U64, &out->csr.offsets, err));
     GW_TRY(gw_derived_writer_open(&job.keys, store, task, GW_U32, &out->csr.neighbors, err));
     if (from->values.name)
@@ -121,6 +133,7 @@ gw_status gw_derive_transposed(const gw_derivation *from, gw_task *task, gw_deri
 
 gw_status gw_derive_links(const gw_derivation *from, gw_task *task, gw_derived *out,
                           gw_error *err) {
+    GW_TRY(check_room(from, task, 0, 2 * sizeof(uint64_t), err));
     gw_derivation plain = *from;
     plain.values.name = NULL;
     GW_SCOPED(resorting) pairs = {&plain, out, PAIRS_BY_ID};

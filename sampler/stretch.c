@@ -167,7 +167,8 @@ gw_status gw_derivation_pass(const gw_derivation *from, gw_task *task, size_t me
     GW_TRY(cut(&pass, gw_clamp(memory / (size_t)task->threads / BYTES_PER_EDGE, MIN_EDGES, most),
                err));
     GW_TRY(gw_buffer_zeros(&pass.stretches, (size_t)task->threads, sizeof(gw_stretch), err));
-    gw_loop loop = {NULL, pass.count, read_stretch, finish ? finish_stretch : NULL, &pass};
+    gw_loop loop = {"deriving from the edges", pass.count, read_stretch,
+                    finish ? finish_stretch : NULL, &pass};
     gw_status status = gw_task_loop(task, loop, err);
     if (from->by_source)
         gw_array_file_release_pages(from->values.column.file);

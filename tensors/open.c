@@ -11,6 +11,7 @@
 #include "base/machine.h"
 #include "io/npy.h"
 #include "io/replacement.h"
+#include "io/rows.h"
 #include "tensors/mapped.h"
 
 gw_status gw_mapped_map(gw_mapped *tensor, gw_error *err) {
@@ -50,18 +51,15 @@ gw_status gw_mapped_map(gw_mapped *tensor, gw_error *err) {
 static gw_status reserve_space(const gw_file *file, uint64_t bytes, const char *directory,
                                gw_error *err) {
     struct stat about;
-    size_t room = SIZE_MAX;
     if (fstat(file->fd, &about) != 0)
         return gw_fail_errno(err, errno, file->path, "measure");
     uint64_t lacking = gw_minus(bytes, (uint64_t)about.st_blocks * 512);
     if (lacking == 0)
         return GW_OK;
-    GW_TRY(gw_directory_free_space(directory, &room, err));
-    int code = lacking > room ? ENOSPC : posix_fallocate(file->fd, 0, (off_t)bytes);
-    char action[48] = "reserve ";
-    return code ? gw_fail_errno(err, code, file->path,
-                                strncat(action, gw_format_size(lacking).text, sizeof(gw_size_text)))
-                : GW_OK;
+    GW_TRY(
+        gw_workspace_check_room((gw_workspace){.directory = directory}, lacking, file->path, err));
+    int code = posix_fallocate(file->fd, 0, (off_t)bytes);
+    return code ? gw_fail_errno(err, code, file->path, "reserve space") : GW_OK;
 }
 
 /* The old file, if any, stays whole for those who have it mapped. */

@@ -209,6 +209,10 @@ static size_t fixed_bytes(const gw_training *job) {
     return bytes;
 }
 
+static bool pass_on_progress(void *task, const char *stage, int64_t done, int64_t total) {
+    return gw_task_report(task, stage, done, total, NULL) == GW_OK;
+}
+
 static gw_status create_loader(gw_training *job, int stage, gw_error *err) {
     const gw_train_options *options = &job->options;
     const int64_t *fanouts = options->fanouts;
@@ -227,7 +231,9 @@ static gw_status create_loader(gw_training *job, int stage, gw_error *err) {
         .num_seeds = job->examples[stage].count,
         .batch_size = options->batch_size,
         .work_bytes = work.each_row,
-        .work_fixed_bytes = work.fixed + fixed_bytes(job)};
+        .work_fixed_bytes = work.fixed + fixed_bytes(job),
+        .progress = pass_on_progress,
+        .progress_context = job->task};
     if (predicts_links(job)) {
         loading.kind = GW_LINKS;
         loading.split = job->splits[stage];
@@ -240,10 +246,6 @@ static gw_status create_loader(gw_training *job, int stage, gw_error *err) {
         loading.max_batches = options->max_batches;
     }
     return gw_loader_create(job->store, &loading, &job->loaders[stage], err);
-}
-
-static bool pass_on_progress(void *task, const char *stage, int64_t done, int64_t total) {
-    return gw_task_report(task, stage, done, total, NULL) == GW_OK;
 }
 
 gw_status gw_training_prepare(gw_training *job, gw_error *err) {

@@ -121,6 +121,10 @@ typedef struct {
                             edge's own */
     gw_link_options links;
     gw_walk_options walks;
+
+    /* Optional: follows, and may cancel, the building of arrays in gw_loader_create. */
+    gw_progress_fn progress;
+    void *progress_context;
 } gw_loader_options;
 
 /* The first batch of an unshuffled loader, now, on the calling thread. By default it has all the

@@ -58,10 +58,11 @@ class Epochs:
         store, loader = self._view.handle, _native.Handle(c_loader.loader_free, self.recipe)
         batch_size = 0 if self.batch_size is None else c_integer("batch_size", self.batch_size, 1)
 
-        def create() -> None:
+        def create(progress: Any) -> None:
             options = self.seeds.to_c(self.recipe)
             options.batch_size, options.shuffle = batch_size, _SHUFFLES.index(self.shuffle)
             options.drop_last, options.replay = self.drop_last, self.replay
+            options.progress = progress
             c_loader.loader_create(store.pointer, options, loader.pointer)
 
         run_abandonable(create)

@@ -54,8 +54,11 @@ class Sampling(Schema):
     def sample_recipe(self, seeds: Seeds, recipe: Recipe) -> Batch:
         store, batch = self.handle, _native.Handle(c_loader.batch_release)
 
-        def sample() -> None:
-            c_loader.store_batch(store.pointer, seeds.to_c(recipe), batch.pointer)
+        def sample(progress: Any = None) -> None:
+            options = seeds.to_c(recipe)
+            if progress:
+                options.progress = progress
+            c_loader.store_batch(store.pointer, options, batch.pointer)
 
         if self._is_quick(seeds, recipe):
             sample()

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._values import empty
 
-POLL_SECONDS = 0.05
+POLL_SECONDS, PATIENCE_SECONDS = 0.05, 0.5
 # About half a second of a slow disk's random reads, or of copying: Ctrl-C waits no longer.
 ROWS_AT_ONCE, BYTES_AT_ONCE = 1 << 15, 1 << 27
 
@@ -33,9 +33,16 @@ def _start(call: Callable[[], None]) -> "Future[None]":
     return future
 
 
-def run_abandonable(call: Callable[[], None]) -> None:
-    """For a call that changes nothing: after Ctrl-C it ends by itself, and its result is freed."""
-    _start(call).result()
+def run_abandonable(call: Callable[[Any], None]) -> None:
+    """Passes a gw_progress_fn to a call that changes nothing. After Ctrl-C the call is canceled,
+    or else left to end by itself, and its result is freed."""
+    stopping = threading.Event()
+    future = _start(lambda: call(_native.Progress(lambda *_: not stopping.is_set())))
+    try:
+        future.result()
+    finally:
+        stopping.set()
+        wait([future], PATIENCE_SECONDS)
 
 
 def run_with_progress(call: Callable[[Any], None], *, show: bool) -> None:

@@ -115,3 +115,41 @@ Test(samplers, stay_within_the_budget_while_they_derive_their_arrays_and_run) {
     size_t peak = peak_memory_growth();
     cr_assert(peak < 16 * GW_MIB, "%s", gw_format_size(peak).text);
 }
+
+static bool refuse(void *calls, const char *stage, int64_t done, int64_t total) {
+    (void)stage, (void)done, (void)total;
+    ++*(int *)calls;
+    return false;
+}
+
+Test(samplers, building_an_array_can_be_canceled) {
+    world w = random_world(false, 2000, 20000, 1, 1);
+    gw_store *store = store_of_world(&w);
+    int calls = 0;
+    gw_loader_options options = variant(&w, 13);
+    options.walks.coverage = 1e6; /* which would take hours */
+    options.progress = refuse;
+    options.progress_context = &calls;
+    gw_loader *loader;
+    FAILS(gw_loader_create(store, &options, &loader, &err), GW_ECANCELED, "canceled");
+    cr_assert_gt(calls, 0);
+    hash_under(store, variant(&w, 13), &(gw_report){0});
+    gw_store_close(store);
+}
+
+Test(samplers, derived_arrays_count_toward_the_scratch_size) {
+    world w = random_world(false, 2000, 20000, 1, 1);
+    /* Each order of the edges takes about 330 KB, and the out-edges 96 KB. */
+    gw_store *store =
+        open_store(import_world(&w), (gw_store_options){.scratch = ".", .scratch_size = 500000});
+    hash_under(store, variant(&w, 5), &(gw_report){0});
+    gw_loader *loader;
+    gw_loader_options weighted = variant(&w, 1), walks = variant(&w, 10);
+    FAILS(gw_loader_create(store, &weighted, &loader, &err), GW_EIO, "of the scratch size is left");
+    walks.max_batches = 0; /* The array that would speed them up does not fit either. */
+    gw_store *roomy = open_store(gw_store_describe(store)->path, (gw_store_options){0});
+    cr_assert_eq(hash_under(store, walks, &(gw_report){0}),
+                 hash_under(roomy, walks, &(gw_report){0}));
+    gw_store_close(roomy);
+    gw_store_close(store);
+}

@@ -90,7 +90,7 @@ Test(mapped, a_full_disk_is_an_error_and_keeps_what_was_there) {
     gw_mapped *tensor = create("t.npy", 1, WIDTH), *other;
     gw_mapped_options huge = {GW_MODE_CREATE, .array = {NULL, GW_F32, 2, {1LL << 30, 1 << 20}}};
     cr_assert_neq(gw_mapped_open("t.npy", &huge, &other, &err), GW_OK);
-    cr_assert(strstr(err.message, "No space left"), "%s", err.message);
+    cr_assert(strstr(err.message, "of disk space, and"), "%s", err.message);
     signal(SIGXFSZ, SIG_IGN);
     cr_assert(setrlimit(RLIMIT_FSIZE, &(struct rlimit){GW_MIB, GW_MIB}) == 0);
     cr_assert_neq(gw_mapped_append(tensor, allot(ROWS, sizeof(float[WIDTH])), ROWS, &err), GW_OK);

@@ -13,7 +13,7 @@ from ctypes import (
     c_void_p,
 )
 
-from . import MAX_HOPS, Array, Out, Tensor, Texts, fallible, plain
+from . import MAX_HOPS, Array, Out, Progress, Tensor, Texts, fallible, plain
 
 NO_NODE = -1
 KINDS = ["nodes", "links", "walks", "clusters", "saint"]
@@ -154,6 +154,8 @@ class LoaderOptions(Structure):
         ("seed_times", Array),
         ("links", LinkOptions),
         ("walks", WalkOptions),
+        ("progress", Progress),
+        ("progress_context", c_void_p),
     )
 
 
