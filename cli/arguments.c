@@ -103,6 +103,12 @@ static const char *read_value(const option *given, char *text) {
     }
 }
 
+void parse_value(command_line line, const option *given, char *text) {
+    const char *expected = read_value(given, text);
+    if (expected)
+        fail_usage(line, "--%s takes %s, not '%s'", given->name, expected, text);
+}
+
 const char *parse_arguments(command_line line, const option *options, size_t count) {
     struct option known[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
     for (size_t i = 0; i < count; i++)
@@ -129,9 +135,7 @@ const char *parse_arguments(command_line line, const option *options, size_t cou
         if (given->kind == TEXT && seen[code - FIRST_CODE])
             fail_usage(line, "--%s is given twice", given->name);
         seen[code - FIRST_CODE] = true;
-        const char *expected = read_value(given, optarg);
-        if (expected)
-            fail_usage(line, "--%s takes %s, not '%s'", given->name, expected, optarg);
+        parse_value(line, given, optarg);
     }
     if (!operand && optind < line.argc) /* after "--" */
         operand = line.argv[optind++];

@@ -60,5 +60,8 @@ typedef struct {
 /* Reads the options and the one operand. Ends the program after --help or a mistake. */
 const char *parse_arguments(command_line line, const option *options, size_t count);
 
+/* Gives an option's target this value. Ends the program if it is not of the option's form. */
+void parse_value(command_line line, const option *given, char *text);
+
 _Noreturn void fail_usage(command_line line, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
