@@ -18,7 +18,8 @@ gw_status gw_buckets_create(gw_buckets *buckets, size_t count, int threads, size
                                 .writers = writers,
                                 .memory_chunks = gw_min(room, expected_bytes / chunk + writers),
                                 .file_chunks = GW_SPOOL_UNLIMITED,
-                                .directory = directory};
+                                .directory = directory,
+                                .shrinks = true};
     GW_TRY(gw_spool_create(options, &buckets->spool, err));
     GW_TRY(gw_buffer_reserve(&buckets->streams, writers, sizeof(gw_stream), err));
     buckets->count = count;

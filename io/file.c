@@ -129,6 +129,12 @@ void gw_file_request(const gw_file *file, uint64_t offset, uint64_t bytes) {
                       POSIX_FADV_WILLNEED);
 }
 
+void gw_file_discard(const gw_file *file, uint64_t offset, uint64_t bytes) {
+    if (bytes >= 256 * GW_KIB) /* A smaller hole costs more time than reading it did. */
+        fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+                  (off_t)bytes);
+}
+
 gw_status gw_file_sync(const gw_file *file, gw_error *err) {
     return fsync(file->fd) == 0 ? GW_OK : gw_fail_errno(err, errno, file->path, "flush");
 }

@@ -58,6 +58,9 @@ gw_status gw_file_write(const gw_file *file, uint64_t offset, const void *data, 
 /* Starts reading these bytes into the page cache. */
 void gw_file_request(const gw_file *file, uint64_t offset, uint64_t bytes);
 
+/* Gives these bytes' disk space back, if they are many and the file system can. */
+void gw_file_discard(const gw_file *file, uint64_t offset, uint64_t bytes);
+
 gw_status gw_file_sync(const gw_file *file, gw_error *err);
 
 /* Gives name these contents in one durable step. The caller keeps other writers away. */

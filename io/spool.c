@@ -82,6 +82,8 @@ static void advise(const gw_spool *spool, uint32_t chunk, int advice) {
 }
 
 static void release_full_chunk(gw_spool *spool, uint32_t chunk) {
+    if (chunk & IN_FILE && spool->options.shrinks)
+        gw_file_discard(&spool->disk.file, offset_of(spool, chunk), spool->options.chunk_bytes);
     advise(spool, chunk, POSIX_FADV_DONTNEED);
     pthread_mutex_lock(&spool->lock);
     return_number(chunk & IN_FILE ? &spool->in_file : &spool->in_memory, chunk & ~IN_FILE);

@@ -16,6 +16,7 @@ typedef struct {
     size_t file_chunks;    /* and in the file. When both are used up, writers wait for readers. */
     const char *directory; /* of the file; borrowed */
     bool direct;           /* write it past the page cache, where that works */
+    bool shrinks;          /* what has been read gives its disk space back */
     gw_traffic *written;   /* optional: counts what goes to the file */
 } gw_spool_options;
 

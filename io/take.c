@@ -1,6 +1,7 @@
 /* A source that fits in memory is loaded and picked from. A larger one is cut into chunks that do,
  * and the result into blocks. Each block sorts its picks by chunk; each chunk is loaded once and
- * answers every block, into a temporary file; and each block undoes its sort on the answers. */
+ * answers every block, into a temporary file; and each block undoes its sort on the answers,
+ * whose disk space then goes to the result. */
 #include "io/take.h"
 
 #include <string.h>
@@ -124,6 +125,7 @@ static gw_status order_block(void *context, const gw_block *block, gw_error *err
     GW_TRY(read_picks(job, block, err));
     GW_TRY(gw_file_read(&job->answers, block->first * job->row_bytes, answers,
                         block->count * job->row_bytes, err));
+    gw_file_discard(&job->answers, block->first * job->row_bytes, block->count * job->row_bytes);
     for (size_t i = 0; i < block->count; i++)
         picks[i] = next[picks[i] >> job->shift]++;
     pick(answers, job->row_bytes, picks, block->count, block->out);
@@ -143,7 +145,8 @@ static gw_status take_in_chunks(taking *job, gw_sink sink, gw_error *err) {
         return gw_fail(err, GW_ENOMEM, "%s: reordering %s needs more than %s of memory",
                        job->source->label, gw_format_size(rows * job->row_bytes).text,
                        gw_format_size(space.task->memory).text);
-    GW_TRY(gw_workspace_check_room(space, count * (2 * job->row_bytes), job->source->label, err));
+    GW_TRY(gw_workspace_check_room(space, count * (job->row_bytes + sizeof(uint32_t)),
+                                   job->source->label, err));
     GW_TRY(gw_buffer_zeros(&job->starts, cells, sizeof(uint32_t), err));
     GW_TRY(gw_file_temporary(&job->requests, space.directory, err));
     GW_TRY(gw_file_temporary(&job->answers, space.directory, err));
