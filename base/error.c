@@ -5,6 +5,28 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The bytes of the character at text if it is well-formed UTF-8 that only prints, and else 0. Not
+ * mbrtowc and iswprint, which follow the host program's locale. */
+static size_t printable_bytes(const unsigned char *text) {
+    static const uint32_t least[] = {0, ' ', 0xa0, 0x800, 0x10000};
+    size_t bytes = *text < 0x80 ? 1 : *text < 0xc0 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    uint32_t code = bytes == 1 ? *text : *text & 0xffU >> bytes;
+    for (size_t i = 1; i < bytes; code = code << 6 | (text[i++] & 0x3f))
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    bool breaks_or_reorders =
+        (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    bool is_character = code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
+    return code >= least[bytes] && code != 0x7f && is_character && !breaks_or_reorders ? bytes : 0;
+}
+
+/* Messages quote users' files, whose bytes must not steer a terminal or start a new line. */
+static void make_printable(unsigned char *text) {
+    for (size_t bytes; *text; text += bytes ?: 1)
+        if (!(bytes = printable_bytes(text)))
+            *text = '?';
+}
+
 gw_status gw_fail(gw_error *err, gw_status status, const char *format, ...) {
     if (!err)
         return status;
@@ -12,10 +34,7 @@ gw_status gw_fail(gw_error *err, gw_status status, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(err->message, sizeof err->message, format, arguments);
     va_end(arguments);
-    /* Messages quote users' files, whose bytes must not steer a terminal or start a new line. */
-    for (char *c = err->message; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f)
-            *c = '?';
+    make_printable((unsigned char *)err->message);
     return err->status = status;
 }
 

@@ -128,29 +128,31 @@ static gw_status add_torch_split(gw_items *request, const char *npz, gw_texts ke
         {"edge", NULL}, {"source_node", "target_node"}, {"head", "tail"}};
     const char *slash = strrchr(key, '/'), *field = slash ? slash + 1 : key;
     int stem = (int)(field - key);
-    gw_path name = gw_path_of("%s%.*s", prefix, slash ? stem - 1 : 0, key),
-            path = gw_path_of("%s:%s", npz, key);
-    gw_item split = {GW_ITEM_EDGE_SPLIT}, *added;
+    gw_path name = gw_path_of("%s%.*s", prefix, slash ? stem - 1 : 0, key);
+    gw_item split = {GW_ITEM_EDGE_SPLIT, .input.selection = key}, *added;
     for (size_t e = 0; e < GW_COUNT(ends); e++) {
         if (!gw_texts_have(keys, gw_path_of("%.*s%s", stem, key, ends[e][0]).text))
             continue;
         if (strcmp(field, ends[e][0]) == 0) {
-            GW_TRY(gw_folder_add(request, split, "", name.text, path.text, &added, err));
-            return ends[e][1] ? gw_items_add_second(
-                                    request, added,
-                                    gw_path_of("%s:%.*s%s", npz, stem, key, ends[e][1]).text, err)
-                              : GW_OK;
+            GW_TRY(gw_folder_add(request, split, "", name.text, npz, &added, err));
+            if (!ends[e][1])
+                return GW_OK;
+            added->second.selection =
+                gw_arena_format(&request->arena, err, "%.*s%s", stem, key, ends[e][1]);
+            return added->second.selection
+                       ? gw_parts_add(&request->arena, npz, &added->second.parts, err)
+                       : GW_ENOMEM;
         }
         if (ends[e][1] && strcmp(field, ends[e][1]) == 0)
             return GW_OK;
         name = strcmp(field, "edge_neg") == 0 ? gw_path_of("%s_neg", name.text)
                                               : gw_path_of("%s/%s", name.text, field);
-        return gw_folder_add(request, split, "", name.text, path.text, NULL, err);
+        return gw_folder_add(request, split, "", name.text, npz, NULL, err);
     }
     if (!slash && strcmp(key, "array") != 0)
         name = gw_path_of("%s%s", prefix, key);
-    return gw_folder_add(request, (gw_item){GW_ITEM_SPLIT}, slash ? field : node_type, name.text,
-                         path.text, NULL, err);
+    split.kind = GW_ITEM_SPLIT;
+    return gw_folder_add(request, split, slash ? field : node_type, name.text, npz, NULL, err);
 }
 
 gw_status gw_folder_add_torch_splits(gw_items *request, const char *path, const char *prefix,

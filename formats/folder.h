@@ -27,7 +27,8 @@ gw_status gw_folder_list(gw_items *request, const char *folder, gw_texts *names,
 /* The keys of an .npz file. */
 gw_status gw_folder_keys(gw_items *request, const char *path, gw_texts *keys, gw_error *err);
 
-/* Adds a publisher's file as "TYPE:NAME", or under whichever of the two is not empty. */
+/* Adds a publisher's file as "TYPE:NAME", or under whichever of the two is not empty. The
+ * item's selection picks an archive's member. */
 gw_status gw_folder_add(gw_items *request, gw_item item, const char *type, const char *name,
                         const char *path, gw_item **out, gw_error *err);
 

@@ -1,13 +1,10 @@
 /* The metadata.yaml of GraphBolt's OnDiskDataset. */
-#include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
-#include <yaml.h>
 
 #include "formats/arrays.h"
 #include "formats/folder.h"
-
-#define MAX_METADATA_BYTES GW_MIB
+#include "formats/yaml.h"
 
 typedef struct {
     gw_items *request;
@@ -59,7 +56,7 @@ static gw_status fail_at(const reading *job, const yaml_node_t *node, const char
 /* Leaves path empty for a torch file that cannot be read. */
 static gw_status find_file(reading *job, const yaml_node_t *entry, gw_path *path, gw_error *err) {
     const char *name = text_under(job, entry, "path"), *npz;
-    if (!*name || *name == '/' || strstr(gw_path_of("/%s/", name).text, "/../"))
+    if (!gw_stays_in_folder(name))
         return fail_at(job, entry, name, "is not a path inside the dataset's folder", err);
     *path = gw_path_of("%s/%s", job->folder.text, name);
     if (strcmp(text_under(job, entry, "format"), "torch") != 0)
@@ -114,8 +111,7 @@ static gw_status holds_pairs(reading *job, const gw_path *path, bool *pairs, gw_
     GW_SCOPED(gw_opened) input = {"seeds"};
     GW_SCOPED(gw_source) seeds = {0};
     gw_items *request = job->request;
-    GW_TRY(gw_parts_find(request->space, &request->arena, path->text, &input.parts,
-                         &input.selection, err));
+    GW_TRY(gw_parts_add(&request->arena, path->text, &input.parts, err));
     GW_TRY(gw_opened_recognise(&input, false, &request->arena, err));
     if (input.format == GW_FORMAT_TEXT)
         return gw_fail(err, GW_EFORMAT, "%s: is not a .npy file", path->text);
@@ -150,7 +146,7 @@ static gw_status read_set(reading *job, const yaml_node_t *set, const char *pref
             GW_TRY(add_file(job, entry, (gw_item){GW_ITEM_TENSOR, .labels = true}, type,
                             gw_path_of("%sy", prefix).text, &labels, err));
         if (labels)
-            GW_TRY(gw_items_add_second(job->request, labels, seeds.text, err));
+            GW_TRY(gw_parts_add(&job->request->arena, seeds.text, &labels->second.parts, err));
     }
     return GW_OK;
 }
@@ -172,27 +168,10 @@ static gw_status read_dataset(reading *job, gw_error *err) {
 }
 
 gw_status gw_graphbolt_read(gw_items *request, const char *metadata, gw_error *err) {
-    GW_SCOPED(gw_file) file = {0};
-    GW_SCOPED(gw_buffer) text = {0};
-    GW_TRY(gw_file_open(&file, NULL, metadata, O_RDONLY, err));
-    if (file.size > MAX_METADATA_BYTES)
-        return gw_fail(err, GW_EFORMAT, "%s: is larger than the limit of %s", metadata,
-                       gw_format_size(MAX_METADATA_BYTES).text);
-    GW_TRY(gw_buffer_reserve(&text, file.size, 1, err));
-    GW_TRY(gw_file_read(&file, 0, text.data, file.size, err));
     gw_path copy = gw_path_of("%s", metadata);
     reading job = {request, metadata, gw_path_of("%s", dirname(copy.text))};
-    yaml_parser_t parser;
-    if (!yaml_parser_initialize(&parser))
-        return gw_fail(err, GW_ENOMEM, "%s: no memory to read it", metadata);
-    yaml_parser_set_input_string(&parser, text.data, file.size);
-    bool loaded = yaml_parser_load(&parser, &job.document);
-    gw_status status =
-        loaded ? read_dataset(&job, err)
-               : gw_fail(err, GW_EFORMAT, "%s:%zu: %s", metadata, parser.problem_mark.line + 1,
-                         parser.problem ? parser.problem : "no memory");
-    if (loaded)
-        yaml_document_delete(&job.document);
-    yaml_parser_delete(&parser);
+    GW_TRY(gw_yaml_load(metadata, &job.document, err));
+    gw_status status = read_dataset(&job, err);
+    yaml_document_delete(&job.document);
     return status;
 }

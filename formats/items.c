@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { MAX_ITEMS = 16384 };
+
 void gw_items_note(const gw_items *request, const char *format, ...) {
     gw_error line;
     char text[sizeof line.message];
@@ -31,9 +33,14 @@ static bool continues(const gw_item *earlier, const gw_item *item) {
 
 gw_status gw_items_add(gw_items *request, gw_item item, const char *path, gw_item **out,
                        gw_error *err) {
+    if (request->count++ == MAX_ITEMS)
+        return gw_fail(err, GW_ERANGE, "%s: is past the limit of %d inputs in one import",
+                       path ?: item.name ?: "", MAX_ITEMS);
+    const char **selection = &item.input.selection;
     gw_item *added = gw_arena_new(&request->arena, 1, sizeof item, err), **end = &request->first;
     if (!added ||
         !(item.name = gw_arena_format(&request->arena, err, "%s", item.name ? item.name : "")) ||
+        (*selection && !(*selection = gw_arena_format(&request->arena, err, "%s", *selection))) ||
         (path && !(path = gw_arena_format(&request->arena, err, "%s", path))))
         return GW_ENOMEM;
     const char *colon = strrchr(item.name, ':');
@@ -43,8 +50,9 @@ gw_status gw_items_add(gw_items *request, gw_item item, const char *path, gw_ite
         end = &(*end)->next;
     *(*end = added) = item;
     if (path)
-        GW_TRY(gw_parts_find(request->space, &request->arena, path, &added->input.parts,
-                             &added->input.selection, err));
+        GW_TRY(item.published ? gw_parts_add(&request->arena, path, &added->input.parts, err)
+                              : gw_parts_find(request->space, &request->arena, path,
+                                              &added->input.parts, &added->input.selection, err));
     gw_item *first = request->first;
     while (first != added && !continues(first, added))
         first = first->next;
@@ -55,13 +63,6 @@ gw_status gw_items_add(gw_items *request, gw_item item, const char *path, gw_ite
     if (out)
         *out = first;
     return GW_OK;
-}
-
-gw_status gw_items_add_second(gw_items *request, gw_item *item, const char *path, gw_error *err) {
-    if (!(path = gw_arena_format(&request->arena, err, "%s", path)))
-        return GW_ENOMEM;
-    return gw_parts_find(request->space, &request->arena, path, &item->second.parts,
-                         &item->second.selection, err);
 }
 
 static bool is_rule(const char *path) {

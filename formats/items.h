@@ -38,6 +38,7 @@ typedef struct {
     const gw_import_options *options;
     gw_arena arena;
     gw_item *first;
+    size_t count;
 } gw_items;
 
 static inline bool gw_input_is_given(const gw_input *input) {
@@ -48,12 +49,9 @@ static inline bool gw_input_is_given(const gw_input *input) {
 gw_status gw_items_from_options(gw_items *request, gw_error *err);
 void gw_items_free(gw_items *request);
 
-/* Adds an item for a file. Its name is copied. */
+/* Adds an item for a file, and copies its texts. A publisher's path is taken literally. */
 gw_status gw_items_add(gw_items *request, gw_item item, const char *path, gw_item **out,
                        gw_error *err);
-
-/* Finds the files of an item's second input. */
-gw_status gw_items_add_second(gw_items *request, gw_item *item, const char *path, gw_error *err);
 
 void gw_items_note(const gw_items *request, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -10,11 +10,11 @@ static gw_status read_node_type(gw_items *request, const char *folder, const cha
     /* IGB's largest files are raw floats, whatever their names say. */
     static const struct {
         const char *file, *name, *raw;
-    } files[] = {{"node_feat.npy", "x", ":float32x1024"},
-                 {"node_label.npy", "y", ""},
-                 {"node_label_19.npy", "y", ":float32"},
-                 {"node_label_2K.npy", "y_2k", ":float32"},
-                 {"node_year.npy", "node_year", ""}};
+    } files[] = {{"node_feat.npy", "x", "float32x1024"},
+                 {"node_label.npy", "y", NULL},
+                 {"node_label_19.npy", "y", "float32"},
+                 {"node_label_2K.npy", "y_2k", "float32"},
+                 {"node_year.npy", "node_year", NULL}};
     for (size_t f = 0; f < GW_COUNT(files); f++) {
         if (!gw_path_exists(folder, files[f].file))
             continue;
@@ -22,9 +22,8 @@ static gw_status read_node_type(gw_items *request, const char *folder, const cha
         GW_TRY(gw_file_open(&file, NULL, gw_path_of("%s/%s", folder, files[f].file).text, O_RDONLY,
                             err));
         gw_item item = {GW_ITEM_TENSOR, .labels = *files[f].name == 'y'};
-        GW_TRY(gw_folder_add(
-            request, item, type, files[f].name,
-            gw_path_of("%s%s", file.path, gw_npy_is(&file) ? "" : files[f].raw).text, NULL, err));
+        item.input.selection = gw_npy_is(&file) ? NULL : files[f].raw;
+        GW_TRY(gw_folder_add(request, item, type, files[f].name, file.path, NULL, err));
     }
     return GW_OK;
 }

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <zip.h>
 
+enum { MAX_MEMBERS = 4096 };
+
 static gw_status list_members(zip_t *archive, gw_arena *arena, gw_texts *members, gw_error *err) {
     size_t count = (size_t)zip_get_num_entries(archive, 0);
     const char **names = (const char **)gw_arena_new(arena, count, sizeof *names, err);
@@ -23,7 +25,10 @@ gw_status gw_zip_list(const gw_part *part, gw_arena *arena, gw_texts *members, g
     zip_t *archive;
     GW_TRY(gw_part_open(part, &file, err));
     GW_TRY(gw_zip_open(&file, &archive, err));
-    gw_status status = list_members(archive, arena, members, err);
+    gw_status status = zip_get_num_entries(archive, 0) > MAX_MEMBERS
+                           ? gw_fail(err, GW_ERANGE, "%s: has more members than the limit of %d",
+                                     part->path, MAX_MEMBERS)
+                           : list_members(archive, arena, members, err);
     zip_discard(archive);
     return status;
 }

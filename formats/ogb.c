@@ -67,7 +67,7 @@ static gw_status read_binary_count(reading job, const char *path, const char *ke
 
 /* what is a stem such as node_feat. Those that are not known to be arrays are passed over. */
 static gw_status add_array(reading job, const char *what, const char *type, const char *path,
-                           gw_error *err) {
+                           const char *key, gw_error *err) {
     static const char *const renamed[][2] = {
         {"node_feat", "x"},          {"node_label", "y"}, {"edge_feat", "edge_attr"},
         {"species", "node_species"}, {"edge", ""},        {"edge_index", ""}};
@@ -79,6 +79,7 @@ static gw_status add_array(reading job, const char *what, const char *type, cons
     gw_item item = {!*name                       ? GW_ITEM_EDGES
                     : starts_with(what, "edge_") ? GW_ITEM_EDGE_TENSOR
                                                  : GW_ITEM_TENSOR};
+    item.input.selection = key;
     item.doubled = job.doubled && item.kind != GW_ITEM_TENSOR;
     return gw_folder_add(job.request, item, type, name, path, NULL, err);
 }
@@ -92,9 +93,8 @@ static gw_status read_npz(reading job, const char *path, const char *stem, bool 
         gw_path type = !typed               ? (gw_path){""}
                        : strstr(key, "___") ? gw_folder_edge_type(key)
                                             : gw_path_of("%s", key);
-        GW_TRY(starts_with(what, "num_nodes")
-                   ? read_binary_count(job, path, key, type.text, err)
-                   : add_array(job, what, type.text, gw_path_of("%s:%s", path, key).text, err));
+        GW_TRY(starts_with(what, "num_nodes") ? read_binary_count(job, path, key, type.text, err)
+                                              : add_array(job, what, type.text, path, key, err));
     }
     return GW_OK;
 }
@@ -112,7 +112,7 @@ static gw_status read_files(reading job, const char *folder, const char *type, g
         else if (strstr(name, ".csv") && !gw_texts_have(names, gw_path_of("%s.gz", name).text))
             GW_TRY(starts_with(stem.text, "num_node")
                        ? read_text_counts(job, path.text, strstr(name, "dict") != NULL, err)
-                       : add_array(job, stem.text, type, path.text, err));
+                       : add_array(job, stem.text, type, path.text, NULL, err));
     }
     return GW_OK;
 }

@@ -127,6 +127,24 @@ gw_status gw_parts_find(gw_workspace space, gw_arena *arena, const char *path, g
     return add_part(&job, path, err);
 }
 
+gw_status gw_parts_add(gw_arena *arena, const char *path, gw_part **parts, gw_error *err) {
+    GW_SCOPED(gw_file) file = {0};
+    GW_TRY(gw_file_open(&file, NULL, path, O_RDONLY, err));
+    gw_part *part = gw_arena_new(arena, 1, sizeof *part, err);
+    if (!part || !(part->path = gw_arena_format(arena, err, "%s", path)))
+        return GW_ENOMEM;
+    part->size = file.size;
+    gw_parts_append(parts, part);
+    return GW_OK;
+}
+
+bool gw_stays_in_folder(const char *name) {
+    for (const char *step = name; step; step = strchr(step, '/'), step += !!step)
+        if (strcspn(step, "/") == 2 && strncmp(step, "..", 2) == 0)
+            return false;
+    return name && *name && *name != '/';
+}
+
 void gw_parts_append(gw_part **parts, gw_part *more) {
     while (*parts)
         parts = &(*parts)->next;

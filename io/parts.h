@@ -17,6 +17,15 @@ typedef struct gw_part {
 /* Appends the path's files to *parts, and sets *selection if it has one. */
 gw_status gw_parts_find(gw_workspace space, gw_arena *arena, const char *path, gw_part **parts,
                         const char **selection, gw_error *err);
+
+/* Appends just the file of that name. A name from a publisher's folder must not be taken for a
+ * pattern, since ".*" matches "..". */
+gw_status gw_parts_add(gw_arena *arena, const char *path, gw_part **parts, gw_error *err);
+
+/* Whether a name that one file gives for another stays in their folder. That goes by its spelling
+ * alone: download caches link their files to others elsewhere. */
+bool gw_stays_in_folder(const char *name);
+
 void gw_parts_append(gw_part **parts, gw_part *more);
 void gw_parts_close(gw_part *parts);
 

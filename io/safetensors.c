@@ -1,7 +1,6 @@
 #include "io/safetensors.h"
 
 #include <fcntl.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,13 +8,16 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
-#include "io/file.h"
+#include "io/json.h"
+#include "io/parts.h"
 
 typedef struct {
     gw_safetensors listed;
     gw_arena texts;
     gw_buffer tensors, metadata, files;
     size_t num_files;
+    uint64_t header_bytes; /* of all the files */
+    json_t *metadata_keys;
 } open_set;
 
 const char *gw_safetensors_dtype(gw_dtype dtype) {
@@ -31,36 +33,35 @@ bool gw_safetensors_is_index(const char *path) {
     return length >= suffix && strcmp(path + length - suffix, GW_SAFETENSORS_INDEX) == 0;
 }
 
-static gw_status read_json(const gw_file *file, uint64_t offset, uint64_t bytes, json_t **out,
-                           gw_error *err) {
-    if (bytes > GW_SAFETENSORS_MAX_HEADER || bytes > file->size - offset)
+static gw_status read_json(open_set *set, const gw_file *file, uint64_t offset, uint64_t bytes,
+                           json_t **out, gw_error *err) {
+    if (bytes > file->size - offset)
         return gw_fail(err, GW_EFORMAT,
                        "%s: is not in safetensors format, or is cut short: its header would take "
                        "%" PRIu64 " of its %" PRIu64 " bytes",
                        file->path, bytes, file->size);
+    if ((set->header_bytes += bytes) > GW_SAFETENSORS_MAX_HEADER)
+        return gw_fail(err, GW_ERANGE, "%s: its header takes the set past the limit of %d bytes",
+                       file->path, GW_SAFETENSORS_MAX_HEADER);
     GW_SCOPED(gw_buffer) text = {0};
     GW_TRY(gw_buffer_reserve(&text, bytes, 1, err));
     GW_TRY(gw_file_read(file, offset, text.data, bytes, err));
-    json_error_t problem;
-    *out = json_loadb(text.data, bytes, JSON_REJECT_DUPLICATES, &problem);
-    if (!json_is_object(*out))
-        return gw_fail(err, GW_EFORMAT, "%s: its header is malformed: %s", file->path,
-                       *out ? "it is a list" : problem.text);
-    return GW_OK;
+    return gw_json_parse(file->path, text.data, bytes, out, err);
 }
 
 /* Keeps the strings whose keys are new. */
 static gw_status add_metadata(open_set *set, json_t *object, gw_error *err) {
     size_t *count = &set->listed.num_metadata;
-    gw_safetensors earlier = set->listed;
     GW_TRY(gw_buffer_grow(&set->metadata, *count + json_object_size(object), sizeof(gw_metadata),
                           err));
-    earlier.metadata = set->listed.metadata = set->metadata.data;
+    set->listed.metadata = set->metadata.data;
     const char *key;
     json_t *value;
     json_object_foreach(object, key, value) {
-        if (!json_is_string(value) || gw_safetensors_metadata(&earlier, key))
+        if (!json_is_string(value) || json_object_get(set->metadata_keys, key))
             continue;
+        if (json_object_set(set->metadata_keys, key, json_true()) != 0)
+            return gw_fail(err, GW_ENOMEM, "%s: no memory for its metadata", set->listed.path);
         gw_metadata item = {gw_arena_format(&set->texts, err, "%s", key),
                             gw_arena_format(&set->texts, err, "%s", json_string_value(value))};
         if (!item.key || !item.value)
@@ -152,7 +153,7 @@ static gw_status add_file(open_set *set, const char *path, gw_error *err) {
     uint64_t length;
     json_auto_t *header = NULL;
     GW_TRY(gw_file_read(file, 0, &length, sizeof length, err));
-    GW_TRY(read_json(file, sizeof length, length, &header, err));
+    GW_TRY(read_json(set, file, sizeof length, length, &header, err));
     size_t first = set->listed.num_tensors;
     GW_TRY(gw_buffer_grow(&set->tensors, first + json_object_size(header), sizeof(gw_safetensor),
                           err));
@@ -165,11 +166,6 @@ static gw_status add_file(open_set *set, const char *path, gw_error *err) {
     }
     return check_coverage((gw_safetensor *)set->tensors.data + first,
                           set->listed.num_tensors - first, file, sizeof length + length, err);
-}
-
-/* By its name alone: download caches link their shards to files elsewhere. */
-static bool stays_in_folder(const char *name) {
-    return name && *name && *name != '/' && strncmp(name, "../", 3) != 0 && !strstr(name, "/../");
 }
 
 /* Adds those of a shard's tensors that the index looks for there. */
@@ -203,14 +199,14 @@ static gw_status add_index(open_set *set, const char *path, gw_error *err) {
     json_auto_t *index = NULL;
     json_auto_t *opened = json_object();
     GW_TRY(gw_file_open(&file, NULL, path, O_RDONLY, err));
-    GW_TRY(read_json(&file, 0, file.size, &index, err));
+    GW_TRY(read_json(set, &file, 0, file.size, &index, err));
     json_t *places = json_object_get(index, "weight_map"), *place;
     if (!json_is_object(places))
         return gw_fail(err, GW_EFORMAT, "%s: has no weight_map", path);
     const char *name;
     json_object_foreach(places, name, place) {
         const char *shard = json_string_value(place);
-        if (!stays_in_folder(shard))
+        if (!gw_stays_in_folder(shard))
             return gw_fail(err, GW_EFORMAT, "%s: puts '%s' in '%s', which is no file in its folder",
                            path, name, shard ?: "");
         if (!json_object_get(opened, shard))
@@ -236,6 +232,7 @@ static gw_status fill_set(open_set *set, const char *given, gw_error *err) {
     if (folder && access(path, F_OK) != 0)
         path[strlen(path) - strlen(".index.json")] = '\0';
     set->listed.path = path;
+    set->metadata_keys = json_object();
     GW_TRY(gw_buffer_reserve(&set->tensors, 0, sizeof(gw_safetensor), err));
     if (gw_safetensors_is_index(path))
         return add_index(set, path, err);
@@ -262,6 +259,7 @@ void gw_safetensors_close(gw_safetensors *set) {
     gw_buffer_free(&whole->files);
     gw_buffer_free(&whole->tensors);
     gw_buffer_free(&whole->metadata);
+    json_decref(whole->metadata_keys);
     gw_arena_free(&whole->texts);
     free(whole);
 }

@@ -170,8 +170,16 @@ gw_status gw_weights_load(const gw_safetensors *file, const char *features, size
                        file->path, shape_text(layers->weight).text, layers->weight->shape[1],
                        features, width);
     size_t widths[GW_MAX_HOPS + 1] = {width};
-    for (int l = 0; l < model->num_layers; l++)
+    /* Layers that do not fit together could ask for far more memory than the file has bytes. */
+    for (int l = 0; l < model->num_layers; l++) {
+        if ((size_t)layers[l].weight->shape[1] != widths[l])
+            return gw_fail(err, GW_EINVAL,
+                           "%s: the layer '%s' has the shape [%s], but the one before it gives "
+                           "%zu values",
+                           file->path, layers[l].stem.text, shape_text(layers[l].weight).text,
+                           widths[l]);
         widths[l + 1] = (size_t)layers[l].weight->shape[0];
+    }
     GW_TRY(gw_model_allocate(model, widths, err));
     const char *objective = gw_safetensors_metadata(file, "objective") ?: "";
     for (size_t o = 0; o < GW_COUNT(objectives) && !model->objective; o++)
