@@ -2,6 +2,7 @@
 # make demo       set up, then generate a small graph, import it and train
 # make test       set up, then run the tests
 # make stress     the same C tests at length, with their counts, and again under ThreadSanitizer
+# make fuzz       libFuzzer on every parser, ten minutes each; needs clang
 # make install    into PREFIX (and DESTDIR)
 # make wheel      a Python wheel that carries its native libraries, in dist/
 # make test-frameworks, sanitize, lint, check-arm64, check-install, check-wheel    the rest of CI
@@ -31,14 +32,15 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 CORE := $(call objects,$(CORE_FOLDERS))
 TRAIN := $(call objects,train)
 CLI := $(call objects,cli)
-TESTS := $(call objects,tests tests/support $(addprefix tests/,$(CORE_FOLDERS) train cli stress))
+TESTS := $(call objects,tests tests/support $(addprefix tests/,$(CORE_FOLDERS) train cli stress fuzz))
+OPTION_PARSERS := $(BUILD)/obj/cli/arguments.o $(BUILD)/obj/cli/sampling.o
 SOURCES := $(shell find $(wildcard $(CORE_FOLDERS) train cli include examples tests) -name '*.[ch]' -o -name '*.cpp')
 LIBRARIES := $(foreach name,graphwell graphwell-train,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
 
 TOOLS := $(abspath $(ENVS))/tools/bin
 
-.PHONY: all setup demo test run-tests stress check-races test-frameworks sanitize lint format \
-        check-arm64 objects check-install install wheel check-wheel clean
+.PHONY: all setup demo test run-tests stress fuzz fuzzer check-races test-frameworks sanitize lint \
+        format check-arm64 objects check-install install wheel check-wheel clean
 all: $(BUILD)/graphwell $(LIBRARIES) $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 
 $(BUILD)/packages-checked:
@@ -72,9 +74,12 @@ $(BUILD)/examples/%: $(BUILD)/obj/examples/%.o $(BUILD)/libgraphwell.a
 	$(LINK) $^ $(CORE_LIBS) -o $@
 
 # A test's __wrap_NAME takes the library's calls to NAME, to make them fail.
-$(BUILD)/tests: $(TESTS) $(STATIC)
+$(BUILD)/tests: $(TESTS) $(OPTION_PARSERS) $(STATIC)
 	$(LINK) $^ $$(nm $(TESTS) | sed -n 's/.* T __wrap_/-Wl,--wrap=/p') \
 	    -lcriterion $(TRAIN_LIBS) $(CORE_LIBS) -o $@
+
+$(BUILD)/fuzzer: $(filter-out %_test.o,$(call objects,tests/fuzz)) $(OPTION_PARSERS) $(STATIC)
+	$(LINK) -fsanitize=fuzzer $^ $(TRAIN_LIBS) $(CORE_LIBS) -o $@
 
 setup:
 	@scripts/install-packages
@@ -109,6 +114,19 @@ run-tests: $(BUILD)/tests $(BUILD)/graphwell
 stress: all
 	GRAPHWELL_STRESS=1 $(MAKE) -s run-tests
 	GRAPHWELL_STRESS=1 $(MAKE) -s check-races
+	$(MAKE) -s fuzz
+
+FUZZ_SECONDS ?= 600
+fuzz: $(addprefix fuzz-,values tables arrays matrices folders manifests)
+fuzz-%: fuzzer
+	scripts/fuzz $(BUILD)/fuzz/fuzzer $* -max_total_time=$(FUZZ_SECONDS) -verbosity=0
+
+# Clang's pointer check also refuses NULL + 0, the end of an empty list. make sanitize has GCC's.
+fuzzer:
+	@scripts/install-packages clang libclang-rt-dev libomp-dev
+	$(MAKE) -s $(JOBS) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
+	    CPPFLAGS='-D__SANITIZE_ADDRESS__ -w' EXTRA_FLAGS='-fsanitize=fuzzer-no-link,address,undefined \
+	    -fno-sanitize=pointer-overflow -fno-sanitize-recover=all'
 
 check-races:
 	TSAN_OPTIONS=halt_on_error=1:abort_on_error=1 $(MAKE) -s $(JOBS) run-tests BUILD=$(BUILD)/races \

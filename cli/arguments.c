@@ -68,8 +68,7 @@ static bool call(const option *given, char *text, bool continued) {
     return target->take(target->context, text, continued);
 }
 
-/* Returns what was expected, or NULL if the text is that. */
-static const char *read_value(const option *given, char *text) {
+const char *read_option_value(const option *given, char *text) {
     int64_t number;
     char *end;
     switch (given->kind) {
@@ -104,7 +103,7 @@ static const char *read_value(const option *given, char *text) {
 }
 
 void parse_value(command_line line, const option *given, char *text) {
-    const char *expected = read_value(given, text);
+    const char *expected = read_option_value(given, text);
     if (expected)
         fail_usage(line, "--%s takes %s, not '%s'", given->name, expected, text);
 }

@@ -57,6 +57,9 @@ typedef struct {
     const usage *about;
 } command_line;
 
+/* Returns what was expected, or NULL if the text is that. */
+const char *read_option_value(const option *given, char *text);
+
 /* Reads the options and the one operand. Ends the program after --help or a mistake. */
 const char *parse_arguments(command_line line, const option *options, size_t count);
 
