@@ -140,6 +140,8 @@ void print_contents(gw_store *store, bool detailed) {
            format_count(parts).text, parts == 1 ? "" : "s", 100 * cut_share(info));
     printf("size        %s, of which %s topology\n", gw_format_size(info->total_bytes).text,
            gw_format_size(info->topology_bytes).text);
+    if (info->num_shards > 0)
+        printf("shard       %d of %d, counting from 0\n", info->shard, info->num_shards);
 }
 
 static json_t *bytes_json(int64_t bytes) {
@@ -223,6 +225,9 @@ json_t *contents_json(gw_store *store) {
         order_name(info), "parts", (json_int_t)info->node_types->parts, "cut_edges",
         (json_int_t)cut_edges(info), "edge_cut", cut_share(info), "bytes",
         (json_int_t)info->total_bytes, "topology_bytes", (json_int_t)info->topology_bytes);
+    if (info->num_shards > 0)
+        json_object_update_new(
+            result, json_pack("{si si}", "shard", info->shard, "shards", info->num_shards));
     for (size_t t = 0; t < info->num_node_types; t++)
         add_type(result, "node_types", info->num_node_types, info->node_types[t].name,
                  nodes_json(store, &info->node_types[t]));

@@ -8,6 +8,7 @@
 #include "io/draft.h"
 #include "io/take.h"
 #include "store/node_ids.h"
+#include "store/shard.h"
 #include "store/store.h"
 #include "text/writer.h"
 
@@ -232,6 +233,7 @@ static gw_status export(gw_task *task, void *argument, gw_error *err) {
 
 gw_status gw_export(const gw_store *store, const char *path, const gw_resources *resources,
                     gw_error *err) {
+    GW_TRY(gw_manifest_check_whole(&store->manifest, "exported", err));
     exporting job = {store, path};
     gw_status status = gw_task_run(resources, export, &job, err);
     gw_draft_free(&job.draft);

@@ -65,19 +65,22 @@ void gw_hot_rows_destroy(gw_hot_rows *hot) {
 }
 
 bool gw_hot_rows_serve(const gw_hot_rows *hot, const gw_table *table) {
-    bool same = hot->table.count == table->count;
-    for (size_t c = 0; same && c < table->count; c++)
-        same = hot->table.columns[c].file == table->columns[c].file &&
-               hot->table.columns[c].resident == table->columns[c].resident;
+    bool same = hot->table.count == table->count && hot->table.rows == table->rows;
+    for (size_t c = 0; same && c < table->count; c++) {
+        const gw_column *own = &hot->table.columns[c], *other = &table->columns[c];
+        same = own->data == other->data && own->resident == other->resident &&
+               own->encoding == other->encoding;
+    }
     return same;
 }
 
-gw_status gw_hot_rows_list_misses(const gw_hot_rows *hot, const uint32_t *rows, size_t count,
+gw_status gw_hot_rows_list_misses(const gw_hot_rows *hot, gw_wanted_rows wanted,
                                   uint64_t table_rows, gw_rider *rider, gw_error *err) {
-    GW_TRY(gw_rider_reserve(rider, count, table_rows, err));
-    for (size_t i = 0; i < count; i++) {
-        gw_rider_want(rider, rows[i], i);
-        rider->count -= hot && gw_rank_set_has(&hot->members, rows[i]);
+    GW_TRY(gw_rider_reserve(rider, wanted.count, table_rows, err));
+    for (size_t i = 0; i < wanted.count; i++) {
+        gw_rider_want(rider, wanted.rows[i], i);
+        rider->count -=
+            (hot && gw_rank_set_has(&hot->members, wanted.rows[i])) || !gw_is_wanted(wanted, i);
     }
     return gw_rider_sort(rider, table_rows, err);
 }

@@ -26,8 +26,18 @@ static inline bool gw_hot_rows_filled(const gw_hot_rows *hot) {
 /* Whether they were made for the same swept columns. */
 bool gw_hot_rows_serve(const gw_hot_rows *hot, const gw_table *table);
 
+typedef struct {
+    const uint32_t *rows;
+    size_t count;
+    const gw_rank_set *but; /* optional: those among them that are not wanted after all */
+} gw_wanted_rows;
+
+static inline bool gw_is_wanted(gw_wanted_rows wanted, size_t i) {
+    return !wanted.but || !gw_rank_set_has(wanted.but, wanted.rows[i]);
+}
+
 /* Gives rider the rows that are not hot, rows[i] at place i. hot may be NULL. */
-gw_status gw_hot_rows_list_misses(const gw_hot_rows *hot, const uint32_t *rows, size_t count,
+gw_status gw_hot_rows_list_misses(const gw_hot_rows *hot, gw_wanted_rows wanted,
                                   uint64_t table_rows, gw_rider *rider, gw_error *err);
 
 /* Copies the rest to their places in arrays. Idle members of a crew help. */

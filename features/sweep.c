@@ -86,7 +86,7 @@ void gw_sweep_destroy(gw_sweep *sweep) {
 }
 
 static uint64_t offset_of(const gw_column *column, uint64_t row) {
-    return gw_array_file_offset(column->file) + row * column->stride;
+    return gw_array_file_offset(column->file) + column->skipped + row * column->stride;
 }
 
 static const uint64_t *keys_of(const share *part) {

@@ -9,6 +9,7 @@ typedef struct {
     const char *data;
     size_t stride, width; /* row r is width bytes from r * stride; rows may overlap */
     bool resident;        /* read through data. If not, by sweeping the file. */
+    uint64_t skipped;     /* bytes of the file's data before row 0 */
     gw_encoding encoding; /* a narrow row is widened on its way out */
 } gw_column;
 
@@ -33,6 +34,13 @@ static inline gw_column gw_column_of(const gw_array_file *file) {
 static inline void gw_table_set_resident(gw_table *table, bool resident) {
     for (size_t c = 0; c < table->count; c++)
         table->columns[c].resident = resident || table->columns[c].width == 0;
+}
+
+static inline size_t gw_table_width(const gw_table *table) {
+    size_t width = 0;
+    for (size_t c = 0; c < table->count; c++)
+        width += table->columns[c].width;
+    return width;
 }
 
 /* The bytes of a row over the columns that are swept. */

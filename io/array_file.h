@@ -11,6 +11,7 @@ typedef struct {
     uint64_t checksum; /* XXH3 of the data */
     bool unsealed;     /* it is being written in place, so the checksum does not hold */
     int64_t skew;      /* of the data from the second page, in a file that is not a store's */
+    int other_users;   /* processes that map it under the same budget */
     gw_file file;
     gw_file direct; /* the same with O_DIRECT, where the file system allows it */
 } gw_array_file;
@@ -21,6 +22,11 @@ static inline size_t gw_array_file_bytes(const gw_array_file *file) {
 
 static inline uint64_t gw_array_file_offset(const gw_array_file *file) {
     return GW_PAGE + (uint64_t)file->skew;
+}
+
+/* What keeping it in memory takes from this process's part of the budget. */
+static inline size_t gw_array_file_charge(const gw_array_file *file) {
+    return gw_ceil_div(file->file.size, (uint64_t)file->other_users + 1);
 }
 
 /* Maps the file and checks its size. */

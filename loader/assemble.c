@@ -7,73 +7,14 @@
 #include "features/packed.h"
 #include "sampler/times.h"
 
-/* ---- A packed job: the subgraph's parts, then for each row its place and its swept columns ----
- */
-
-gw_status gw_job_list_rows(gw_job *job, const gw_recipe *recipe, const gw_hot_set *hot,
-                           gw_error *err) {
-    if (!job->riders && !(job->riders = gw_new(recipe->num_node_types, sizeof(gw_rider), err)))
-        return GW_ENOMEM;
-    for (size_t t = 0; t < recipe->num_node_types; t++) {
-        const gw_sampled_nodes *nodes = &job->sample.subgraph.nodes[t];
-        size_t count = gw_table_swept_width(&recipe->nodes[t]) > 0 ? nodes->count : 0;
-        GW_TRY(gw_hot_rows_list_misses(gw_hot_set_rows(hot, t), nodes->slots.data, count,
-                                       recipe->nodes[t].rows, &job->riders[t], err));
-    }
-    return GW_OK;
-}
-
-size_t gw_job_packed_bytes(const gw_job *job) {
-    size_t bytes = 0;
-    for (size_t part = 0; part < gw_subgraph_parts(&job->sample.subgraph); part++)
-        bytes += gw_subgraph_part_at(&job->sample.subgraph, part).bytes;
-    return bytes;
-}
-
-size_t gw_job_packed_row_bytes(const gw_table *table) {
-    return gw_table_swept_width(table) > 0 ? sizeof(uint32_t) + gw_table_swept_width(table) : 0;
-}
-
-gw_status gw_job_pack(gw_job *job, gw_spool *spool, gw_error *err) {
-    const gw_subgraph *subgraph = &job->sample.subgraph;
-    job->stream = (gw_stream){.spool = spool};
-    for (size_t t = 0; t < subgraph->num_node_types; t++) {
-        job->riders[t].deliver = gw_rider_pack;
-        job->riders[t].context = &job->stream;
-    }
-    for (size_t number = 0; number < gw_subgraph_parts(subgraph); number++) {
-        gw_subgraph_part part = gw_subgraph_part_at(subgraph, number);
-        GW_TRY(gw_stream_write(&job->stream, part.buffer->data, part.bytes, err));
-        gw_buffer_free(part.buffer);
-    }
-    return GW_OK;
-}
-
-static gw_status unpack_subgraph(gw_assembler *assembler, gw_job *job, gw_error *err) {
-    GW_TRY(gw_subgraph_shape_like(&assembler->unpacked, &job->sample.subgraph, err));
-    for (size_t number = 0; number < gw_subgraph_parts(&assembler->unpacked); number++) {
-        gw_subgraph_part part = gw_subgraph_part_at(&assembler->unpacked, number);
-        GW_TRY(
-            gw_stream_read(&job->stream, part.buffer->data, part.bytes, &assembler->intake, err));
-    }
-    return GW_OK;
-}
-
-/* ---- Filling a batch ---- */
-
 /* The indices are read to the second half of n_id, and widened there. */
 static uint32_t *indices_of(const gw_batch_nodes *nodes) {
     return (uint32_t *)nodes->n_id + nodes->count;
 }
 
-/* Where the columns of a type's table go, and then those that are borrowed. */
-typedef struct {
-    char *arrays[GW_MAX_COLUMNS];
-} targets;
-
-static targets targets_of(const gw_recipe *recipe, const gw_batch *batch, size_t type) {
+gw_targets gw_targets_of(const gw_recipe *recipe, const gw_batch *batch, size_t type) {
     const gw_batch_nodes *nodes = &batch->node_types[type];
-    targets to = {0};
+    gw_targets to = {0};
     size_t column = 0;
     if (recipe->node_types[type].has_indices)
         to.arrays[column++] = (char *)indices_of(nodes);
@@ -84,18 +25,14 @@ static targets targets_of(const gw_recipe *recipe, const gw_batch *batch, size_t
     return to;
 }
 
-/* They lie as the sweep passed them: from where the job boarded, once round. */
 static gw_status unpack_rows(gw_assembler *assembler, gw_job *job, const gw_batch *batch,
                              gw_error *err) {
     const gw_recipe *recipe = assembler->recipe;
     for (size_t turn = 0; turn <= recipe->num_node_types; turn++) {
-        size_t type = (job->first_type + turn) % recipe->num_node_types;
-        size_t rows =
-            turn == 0 ? job->first_rows
-                      : job->riders[type].count - (type == job->first_type ? job->first_rows : 0);
-        targets to = targets_of(recipe, batch, type);
-        GW_TRY(gw_rows_unpack(&job->stream, &assembler->intake, &recipe->nodes[type], rows,
-                              to.arrays, err));
+        gw_turn passed = gw_job_turn(job, turn);
+        gw_targets to = gw_targets_of(recipe, batch, passed.type);
+        GW_TRY(gw_rows_unpack(&job->stream, &assembler->intake, &recipe->nodes[passed.type],
+                              passed.rows, to.arrays, err));
     }
     gw_stream_free(&job->stream);
     return GW_OK;
@@ -106,7 +43,7 @@ static gw_status sweep_rows(gw_assembler *assembler, gw_job *job, const gw_batch
     const gw_recipe *recipe = assembler->recipe;
     GW_TRY(gw_job_list_rows(job, recipe, assembler->hot, err));
     for (size_t type = 0; type < recipe->num_node_types; type++) {
-        targets to = targets_of(recipe, batch, type);
+        gw_targets to = gw_targets_of(recipe, batch, type);
         gw_rider *rider = &job->riders[type];
         rider->deliver = gw_rider_scatter;
         rider->context = to.arrays;
@@ -119,7 +56,33 @@ static gw_status sweep_rows(gw_assembler *assembler, gw_job *job, const gw_batch
     return GW_OK;
 }
 
-static gw_status fill_nodes(const gw_assembler *assembler, const gw_sample *sample,
+/* Gathers the resident columns, and leaves the omitted rows out of their tensor. */
+static gw_status gather_all_but(gw_assembler *assembler, const gw_omission *omitted,
+                                const gw_sampled_nodes *sampled, gw_batch *batch, gw_error *err) {
+    gw_table others = assembler->recipe->nodes[omitted->type];
+    gw_column column = others.columns[omitted->column];
+    gw_targets to = gw_targets_of(assembler->recipe, batch, omitted->type);
+    const uint32_t *slots = sampled->slots.data;
+    others.columns[omitted->column].resident = false;
+    gw_gather_resident(&others, slots, sampled->count, to.arrays);
+    GW_TRY(gw_buffer_grow(&assembler->kept_slots, sampled->count, sizeof *slots, err));
+    uint32_t *kept = assembler->kept_slots.data;
+    char *rows = to.arrays[omitted->column];
+    size_t count = 0, width = gw_column_out_width(&column);
+    for (size_t i = 0; i < sampled->count; i++) {
+        bool keeps = !gw_rank_set_has(&omitted->slots, slots[i]);
+        if (!column.resident && keeps && count < i)
+            memcpy(rows + count * width, rows + i * width, width);
+        kept[count] = slots[i];
+        count += keeps;
+    }
+    if (column.resident)
+        gw_gather(&column, kept, count, rows);
+    batch->node_types[omitted->type].tensors[omitted->tensor].array.shape[0] = (int64_t)count;
+    return GW_OK;
+}
+
+static gw_status fill_nodes(gw_assembler *assembler, const gw_sample *sample,
                             const gw_subgraph *subgraph, size_t type, gw_batch *batch,
                             gw_error *err) {
     const gw_recipe *recipe = assembler->recipe;
@@ -135,10 +98,12 @@ static gw_status fill_nodes(const gw_assembler *assembler, const gw_sample *samp
         nodes->offsets[hop + 1] = sampled->ends[hop];
     if (count == 0)
         return GW_OK;
-    targets to = targets_of(recipe, batch, type);
-    if (gw_hot_set_rows(assembler->hot, type))
+    gw_targets to = gw_targets_of(recipe, batch, type);
+    if (gw_hot_set_rows(assembler->hot, type) && !gw_recipe_is_divided(recipe))
         gw_hot_rows_copy_hits(assembler->hot->types[type], slots, count, to.arrays);
-    if (!sampled->numbered)
+    if (gw_recipe_omission(recipe, type))
+        GW_TRY(gather_all_but(assembler, &recipe->omitted, sampled, batch, err));
+    else if (!sampled->numbered)
         gw_gather_resident(table, slots, count, to.arrays);
     uint32_t most = gw_largest(indices, count);
     if (most >= table->rows)
@@ -199,19 +164,29 @@ static void fill_walks(const gw_scheme *scheme, const gw_sample *sample, gw_batc
     }
 }
 
-static gw_status fill(gw_assembler *assembler, gw_job *job, const gw_subgraph *subgraph,
-                      gw_batch *batch, gw_error *err) {
+static const gw_subgraph *subgraph_of(const gw_assembler *assembler, const gw_job *job) {
+    return assembler->unpacks ? &assembler->unpacked : &job->sample.subgraph;
+}
+
+gw_status gw_assemble_begin(gw_assembler *assembler, gw_job *job, gw_batch **out, gw_error *err) {
     const gw_recipe *recipe = assembler->recipe;
-    batch->number = job->number;
-    fill_input(&job->sample, batch);
+    if ((assembler->unpacks = job->stream.spool))
+        GW_TRY(gw_job_unpack(job, &assembler->unpacked, &assembler->intake, err));
+    gw_sizes sizes;
+    gw_sizes_of(&job->sample, &sizes);
+    GW_TRY(gw_pool_take(assembler->pool, recipe, &sizes, out, err));
+    (*out)->number = job->number;
+    fill_input(&job->sample, *out);
     for (size_t type = 0; type < recipe->num_edge_types; type++)
-        fill_edges(recipe, subgraph, type, &batch->edge_types[type]);
-    if (job->stream.spool)
-        GW_TRY(unpack_rows(assembler, job, batch, err));
-    else if (assembler->sweep)
-        GW_TRY(sweep_rows(assembler, job, batch, err));
+        fill_edges(recipe, subgraph_of(assembler, job), type, &(*out)->edge_types[type]);
+    return GW_OK;
+}
+
+gw_status gw_assemble_finish(gw_assembler *assembler, const gw_job *job, gw_batch *batch,
+                             gw_error *err) {
+    const gw_recipe *recipe = assembler->recipe;
     for (size_t type = 0; type < recipe->num_node_types; type++)
-        GW_TRY(fill_nodes(assembler, &job->sample, subgraph, type, batch, err));
+        GW_TRY(fill_nodes(assembler, &job->sample, subgraph_of(assembler, job), type, batch, err));
     if (batch->walks)
         fill_walks(&recipe->scheme, &job->sample, batch);
     gw_batch_abbreviate(batch);
@@ -219,14 +194,13 @@ static gw_status fill(gw_assembler *assembler, gw_job *job, const gw_subgraph *s
 }
 
 gw_status gw_assemble(gw_assembler *assembler, gw_job *job, gw_batch **out, gw_error *err) {
-    const gw_subgraph *subgraph = job->stream.spool ? &assembler->unpacked : &job->sample.subgraph;
-    if (job->stream.spool)
-        GW_TRY(unpack_subgraph(assembler, job, err));
-    gw_sizes sizes;
-    gw_sizes_of(&job->sample, &sizes);
     gw_batch *batch;
-    GW_TRY(gw_pool_take(assembler->pool, assembler->recipe, &sizes, &batch, err));
-    gw_status status = fill(assembler, job, subgraph, batch, err);
+    GW_TRY(gw_assemble_begin(assembler, job, &batch, err));
+    gw_status status = job->stream.spool  ? unpack_rows(assembler, job, batch, err)
+                       : assembler->sweep ? sweep_rows(assembler, job, batch, err)
+                                          : GW_OK;
+    if (status == GW_OK)
+        status = gw_assemble_finish(assembler, job, batch, err);
     if (status == GW_OK)
         *out = batch;
     else
@@ -237,6 +211,7 @@ gw_status gw_assemble(gw_assembler *assembler, gw_job *job, gw_batch **out, gw_e
 void gw_assembler_free(gw_assembler *assembler) {
     gw_subgraph_free(&assembler->unpacked);
     gw_intake_free(&assembler->intake);
+    gw_buffer_free(&assembler->kept_slots);
 }
 
 gw_status gw_batch_refresh(gw_batch *batch, const gw_recipe *recipe, gw_error *err) {
@@ -244,7 +219,13 @@ gw_status gw_batch_refresh(gw_batch *batch, const gw_recipe *recipe, gw_error *e
         const gw_batch_nodes *nodes = &batch->node_types[type];
         const char *owner = recipe->store->manifest.node_types[type].name;
         for (size_t t = 0; t < nodes->num_tensors; t++) {
-            const gw_named_array *stored = recipe->node_types[type].tensors.items[t].stored;
+            const gw_tensor_kind *kind = &recipe->node_types[type].tensors.items[t];
+            const gw_named_array *stored = kind->stored;
+            if (stored && stored->written && kind->reduced)
+                return gw_fail(err, GW_EINVAL,
+                               "%s: '%s' is being written, so a loader cannot keep it narrow or "
+                               "omit rows of it",
+                               recipe->store->info.path, stored->name);
             if (stored && stored->written)
                 GW_TRY(gw_store_gather(recipe->store, gw_qualified_name(owner, stored->name).text,
                                        nodes->n_id, (size_t)nodes->count,

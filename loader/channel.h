@@ -9,17 +9,30 @@ typedef struct {
     pthread_cond_t changed;
     gw_job *first, *last;
     size_t length;
+    int64_t end;   /* the number after that of the latest job to come */
+    int64_t limit; /* jobs from this number on are held back */
     bool closed;
 } gw_channel;
 
 #define GW_CHANNEL                                                                                 \
-    { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER }
+    { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .limit = INT64_MAX }
 
 void gw_channel_push(gw_channel *channel, gw_job *job);
+void gw_channel_push_all(gw_channel *channel, gw_job *const *jobs, size_t count);
 
 /* The first job, left in place. Waits for one; NULL if the channel is closed and empty. */
 gw_job *gw_channel_peek(gw_channel *channel);
 gw_job *gw_channel_pop(gw_channel *channel);
+
+/* As gw_channel_peek, but for a job that is held back it gives NULL and does not wait. */
+gw_job *gw_channel_peek_unless_held(gw_channel *channel);
+
+/* The first so many of the jobs that are held back. Only who sets the limit may touch them. */
+void gw_channel_list_held(gw_channel *channel, gw_job **jobs, size_t count);
+void gw_channel_set_limit(gw_channel *channel, int64_t limit);
+
+/* Waits at most so long for the job of this number to have come. Returns end. */
+int64_t gw_channel_await_job(gw_channel *channel, int64_t number, int timeout_ms);
 
 /* Waits until at most so many jobs are left, or the channel is closed. */
 void gw_channel_await_length(gw_channel *channel, size_t length);

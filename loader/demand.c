@@ -139,7 +139,8 @@ static void set_demand(const gw_recipe *recipe, const gw_seeds *seeds,
             demand->map = gw_max(demand->map, gw_node_map_bytes(slots, entered, scheme->disjoint));
     }
     demand->map <<= recipe->num_node_types > 1; /* It may need both its array and its table. */
-    demand->fixed = gw_seeds_bytes(seeds) + rows * options->work_bytes + options->work_fixed_bytes;
+    demand->fixed = gw_seeds_bytes(seeds) + rows * options->work_bytes + options->work_fixed_bytes +
+                    recipe->omitted.slots.words.bytes;
     demand->batch = gw_batch_bytes(recipe, &demand->sizes) + sizeof(gw_pooled_batch);
     demand->packed =
         ((demand->nodes << scheme->disjoint) + edges + rows) * sizeof(uint32_t) + values;
@@ -152,6 +153,13 @@ static void set_demand(const gw_recipe *recipe, const gw_seeds *seeds,
     demand->job = held + demand->packed / 4 + rows * sizeof(gw_range);
     /* A job's ranges are gone by the time that it lists the edges or rows to sweep. */
     demand->swept_job = gw_max(demand->job, held + demand->keys);
+}
+
+void gw_demand_add_exchange(const gw_recipe *recipe, gw_demand *demand) {
+    size_t orders = demand->nodes * 2 * sizeof(uint32_t);
+    demand->fixed += 2 * recipe->owners.count * recipe->owners.section;
+    demand->packed += orders;
+    demand->swept_job += orders;
 }
 
 gw_status gw_demand_estimate(const gw_recipe *recipe, const gw_seeds *seeds,

@@ -18,5 +18,8 @@ typedef struct {
     size_t map;       /* a thread's node map */
 } gw_demand;
 
+/* Adds what exchanging takes, once the recipe is divided. */
+void gw_demand_add_exchange(const gw_recipe *recipe, gw_demand *demand);
+
 gw_status gw_demand_estimate(const gw_recipe *recipe, const gw_seeds *seeds,
                              const gw_loader_options *options, gw_demand *demand, gw_error *err);

@@ -18,15 +18,37 @@ gw_status gw_job_start(gw_job *job, const gw_recipe *recipe, int64_t epoch, int6
 void gw_job_free(gw_job *job) {
     for (size_t t = 0; job->riders && t < job->sample.subgraph.num_node_types; t++)
         gw_rider_free(&job->riders[t]);
+    for (size_t t = 0; job->orders && t < job->sample.subgraph.num_node_types; t++) {
+        gw_buffer_free(&job->orders[t].rows);
+        gw_buffer_free(&job->orders[t].tags);
+    }
     free(job->riders);
+    free(job->orders);
     gw_sample_free(&job->sample);
     gw_stream_free(&job->stream);
+    gw_spool_destroy(job->own_spool);
+}
+
+gw_wanted_rows gw_job_swept_rows(const gw_job *job, const gw_recipe *recipe, size_t type) {
+    const gw_table *table = &recipe->own[type];
+    const gw_sampled_nodes *nodes = &job->sample.subgraph.nodes[type];
+    const gw_omission *omitted = gw_recipe_omission(recipe, type);
+    if (gw_table_swept_width(table) == 0)
+        return (gw_wanted_rows){0};
+    if (job->orders)
+        return (gw_wanted_rows){job->orders[type].rows.data, job->orders[type].count};
+    /* Columns are swept together, so an omitted row is still read for the sake of any other. */
+    bool unread = omitted && !table->columns[omitted->column].resident &&
+                  table->columns[omitted->column].width == gw_table_swept_width(table);
+    return (gw_wanted_rows){nodes->slots.data, nodes->count, unread ? &omitted->slots : NULL};
 }
 
 size_t gw_batch_size(const gw_store *store, const gw_loader_options *options) {
     enum { SEEDS = 1024, MAX_WALKS = 4096, CACHED_STEPS = 1 << 17 };
     if (options->batch_size > 0 || options->kind != GW_WALKS)
         return options->batch_size > 0 ? (size_t)options->batch_size : SEEDS;
-    size_t steps = gw_min(store->info.memory / 512, CACHED_STEPS);
+    /* Ranks must agree, whatever their budgets. */
+    size_t steps = options->ranks.world_size > 1 ? CACHED_STEPS / 8
+                                                 : gw_min(store->info.memory / 512, CACHED_STEPS);
     return gw_clamp(steps / ((size_t)options->walks.length + 1), 1, MAX_WALKS);
 }

@@ -53,7 +53,7 @@ void gw_ledger_leave(gw_ledger *ledger, gw_lease *lease) {
 size_t gw_ledger_take_scratch(gw_ledger *ledger, size_t least, size_t most) {
     size_t used = ledger->scratch_used, taken;
     do
-        taken = gw_min(most, ledger->store->scratch_size - used);
+        taken = gw_min(most, gw_minus(ledger->store->scratch_size, used));
     while (taken >= least &&
            !atomic_compare_exchange_weak(&ledger->scratch_used, &used, used + taken));
     return taken >= least ? taken : 0;
@@ -88,8 +88,8 @@ typedef struct {
 static gw_status add_if_held(gw_array_file *file, void *context, gw_error *err) {
     (void)err;
     others *rest = context;
-    rest->stored += file->file.size;
-    rest->bytes += is_held(rest->ledger, file) ? file->file.size : 0;
+    rest->stored += gw_array_file_charge(file);
+    rest->bytes += is_held(rest->ledger, file) ? gw_array_file_charge(file) : 0;
     return GW_OK;
 }
 
@@ -147,7 +147,7 @@ static gw_status plan_swept(gw_ledger *ledger, gw_lease *lease, const others *re
                             size_t room, gw_loader_plan *plan, gw_error *err) {
     const gw_store *store = ledger->store;
     size_t scratch = lease->wants_scratch ? store->scratch_size / sharers : 0;
-    scratch = gw_min(scratch, store->scratch_size - ledger->scratch_used);
+    scratch = gw_min(scratch, gw_minus(store->scratch_size, ledger->scratch_used));
     /* Batches in other callers' hands count too, unless the loader could then not run at all. */
     if (gw_plan_swept(lease->recipe, lease->demand, gw_minus(room, rest->in_hand), scratch, plan) ||
         gw_plan_swept(lease->recipe, lease->demand, room, scratch, plan)) {
@@ -156,10 +156,10 @@ static gw_status plan_swept(gw_ledger *ledger, gw_lease *lease, const others *re
         return GW_OK;
     }
     size_t needed = sharers * gw_plan_minimum(lease->recipe, lease->demand) + rest->least_bytes;
-    return gw_fail(err, GW_ENOMEM,
-                   "%s: %zu loaders at once need %s of memory, and the budget is %s",
-                   store->info.path, gw_max(sharers, 2), gw_format_size(needed).text,
-                   gw_format_size(store->info.memory).text);
+    return gw_fail(
+        err, GW_ENOMEM, "%s: %zu loaders at once need %s of memory, and the budget is %s",
+        store->info.path, gw_max(sharers, 2), gw_format_size(needed * (size_t)store->ranks).text,
+        gw_format_size(store->info.memory * (size_t)store->ranks).text);
 }
 
 static void evict(gw_lease *lease) {
@@ -179,6 +179,18 @@ void gw_ledger_make_room(gw_ledger *ledger, size_t bytes) {
         drop_hot_rows(ledger);
     if (rest.stored + rest.bytes + bytes > budget)
         visit_files(ledger, release_unless_held, ledger);
+}
+
+gw_status gw_ledger_share(gw_store *store, gw_sharing sharing, gw_error *err) {
+    gw_ledger *ledger;
+    GW_TRY(gw_ledger_of(store, &ledger, err));
+    pthread_mutex_lock(&ledger->lock);
+    if (sharing.ranks > store->ranks) {
+        gw_ledger_make_room(ledger, store->info.memory);
+        gw_store_share(store, sharing);
+    }
+    pthread_mutex_unlock(&ledger->lock);
+    return GW_OK;
 }
 
 gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *plan,

@@ -49,6 +49,10 @@ gw_status gw_ledger_acquire(gw_ledger *ledger, gw_lease *lease, gw_loader_plan *
  * ends before the lock is let go. */
 void gw_ledger_make_room(gw_ledger *ledger, size_t bytes);
 
+/* Has the store's loaders make do with a rank's part, if more ranks share it than before. This
+ * takes the lock itself. */
+gw_status gw_ledger_share(gw_store *store, gw_sharing sharing, gw_error *err);
+
 /* Ends a run, of whose memory the loader keeps so many bytes. */
 void gw_ledger_release(gw_ledger *ledger, gw_lease *lease, size_t kept_bytes);
 

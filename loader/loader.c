@@ -10,6 +10,8 @@
 #include "loader/assemble.h"
 #include "loader/report.h"
 #include "loader/save.h"
+#include "loader/team.h"
+#include "loader/trade.h"
 
 enum { CANCEL_POLL_MS = 50 };
 
@@ -34,6 +36,8 @@ struct gw_loader {
     gw_pool *pool;
     gw_replay replay;
     gw_run run; /* while the lease is running */
+    gw_trade trade;
+    gw_batch *traded; /* the next, which all ranks have made: it must outlast the run */
 };
 
 static void run_main(void *context, size_t first, size_t end) {
@@ -70,6 +74,8 @@ static gw_status start_run(gw_loader *loader, gw_error *err) {
                            .queue = {loader->pool, loader->plan.buffers, at.batch,
                                      .arrived = PTHREAD_COND_INITIALIZER}};
     gw_pool_set_capacity(loader->pool, loader->plan.buffers);
+    if (gw_recipe_is_divided(&loader->recipe))
+        gw_trade_open(&loader->trade, &loader->run);
     gw_crew_start(loader->crew, run_main, &loader->run);
     return GW_OK;
 }
@@ -82,6 +88,8 @@ static void stop_run(gw_loader *loader, bool keep_buffers) {
         gw_run_fail(run, &(gw_error){GW_ECANCELED, "canceled"});
         gw_crew_wait(loader->crew);
         gw_queue_free(&run->queue);
+        if (run->line)
+            gw_trade_close(&loader->trade);
     }
     size_t kept = keep_buffers && run && loader->plan.in_memory ? loader->plan.buffers : 0;
     if (run || !keep_buffers) {
@@ -122,23 +130,56 @@ static gw_status attach(gw_loader *loader, gw_error *err) {
     return GW_OK;
 }
 
+static gw_status resolve(gw_loader *loader, gw_store *store, const gw_loader_options *options,
+                         bool *wants_sharing, gw_error *err) {
+    gw_recipe *recipe = &loader->recipe;
+    GW_TRY(gw_recipe_init(recipe, store, options, err));
+    GW_TRY(gw_seeds_init(&loader->seeds, recipe, options, err));
+    GW_TRY(gw_demand_estimate(recipe, &loader->seeds, options, &loader->demand, err));
+    gw_recipe_set_resident(recipe, false);
+    *wants_sharing = gw_recipe_count_stored(recipe, true) > 0;
+    if (*wants_sharing && options->replay)
+        return gw_fail(err, GW_EINVAL, "%s: is a shard, whose batches cannot be replayed",
+                       store->info.path);
+    /* Replaying ranks would run out of scratch space at different batches. */
+    *wants_sharing |=
+        gw_recipe_count_stored(recipe, false) > 0 && !options->replay &&
+        !gw_plan_in_memory(recipe, &loader->demand, store->info.memory, &loader->plan);
+    return GW_OK;
+}
+
+static gw_status plan(gw_loader *loader, gw_error *err) {
+    gw_recipe *recipe = &loader->recipe;
+    const gw_store *store = recipe->store;
+    size_t memory = store->info.memory, scratch = loader->replays ? 0 : store->scratch_size;
+    if (gw_recipe_is_divided(recipe))
+        gw_demand_add_exchange(recipe, &loader->demand);
+    gw_recipe_set_resident(recipe, false);
+    if (gw_plan_in_memory(recipe, &loader->demand, memory, &loader->plan) ||
+        gw_plan_swept(recipe, &loader->demand, memory, scratch, &loader->plan))
+        return attach(loader, err);
+    size_t ranks = (size_t)store->ranks,
+           each = gw_plan_minimum(recipe, &loader->demand) / 100 * 101;
+    return gw_fail(
+        err, GW_ENOMEM, "%s: batches of about %zu nodes need %s of memory%s, and the budget is %s",
+        store->info.path, loader->demand.nodes, gw_format_size(ranks * each).text,
+        ranks > 1 ? " for all ranks of the machine" : "", gw_format_size(ranks * memory).text);
+}
+
 static gw_status set_up(gw_loader *loader, gw_store *store, const gw_loader_options *options,
                         gw_error *err) {
+    gw_post *post = &loader->trade.post;
+    post->ranks = options->ranks;
     loader->replays = options->replay;
-    GW_TRY(gw_recipe_init(&loader->recipe, store, options, err));
-    GW_TRY(gw_seeds_init(&loader->seeds, &loader->recipe, options, err));
-    GW_TRY(gw_demand_estimate(&loader->recipe, &loader->seeds, options, &loader->demand, err));
-    size_t memory = store->info.memory, scratch = options->replay ? 0 : store->scratch_size;
-    gw_recipe_set_resident(&loader->recipe, false);
-    if (!gw_plan_in_memory(&loader->recipe, &loader->demand, memory, &loader->plan) &&
-        !gw_plan_swept(&loader->recipe, &loader->demand, memory, scratch, &loader->plan))
-        return gw_fail(
-            err, GW_ENOMEM,
-            "%s: batches of about %zu nodes need %s of memory, and the budget is %s",
-            store->info.path, loader->demand.nodes,
-            gw_format_size(gw_plan_minimum(&loader->recipe, &loader->demand) / 100 * 101).text,
-            gw_format_size(memory).text);
-    return attach(loader, err);
+    GW_TRY(gw_team_meet(post, store, err));
+    bool wants_sharing = false;
+    gw_status status = resolve(loader, store, options, &wants_sharing, err);
+    status = gw_team_agree(post, &loader->recipe, &loader->seeds, wants_sharing, status, err);
+    if (status == GW_OK)
+        status = plan(loader, err);
+    return post->ranks.all_to_all && !post->told
+               ? gw_post_announce(post, &(int64_t){0}, 0, status, err)
+               : status;
 }
 
 gw_status gw_loader_create(gw_store *store, const gw_loader_options *options, gw_loader **out,
@@ -146,7 +187,7 @@ gw_status gw_loader_create(gw_store *store, const gw_loader_options *options, gw
     gw_loader *loader = *out = gw_new(1, sizeof *loader, err);
     if (!loader)
         return GW_ENOMEM;
-    gw_status status = set_up(loader, store, options, err);
+    gw_status status = set_up(loader, store, options, err ?: &(gw_error){0});
     if (status != GW_OK) {
         gw_loader_free(loader);
         *out = NULL;
@@ -167,6 +208,8 @@ void gw_loader_free(gw_loader *loader) {
         gw_crew_destroy(loader->crew);
         gw_pool_leave(loader->pool);
     }
+    gw_batch_release(loader->traded);
+    gw_post_free(&loader->trade.post);
     gw_seeds_free(&loader->seeds);
     gw_recipe_free(&loader->recipe);
     free(loader);
@@ -203,7 +246,35 @@ static void count_batch(gw_loader *loader, const gw_batch *batch) {
         end_run(loader, true);
 }
 
-/* Waits once for the next batch, starting a run if there is none, and takes it if out is given. */
+static gw_status poll_ranks(gw_loader *loader, int timeout_ms, gw_status status, bool *restart,
+                            gw_error *err) {
+    gw_trade_result result;
+    GW_TRY(gw_trade_poll(&loader->trade, loader->position, timeout_ms, status, &result, err));
+    *restart = result == GW_TRADE_RESTART;
+    return result == GW_TRADE_QUEUED
+               ? gw_queue_get(&loader->run.queue, 0, &(bool){false}, &loader->traded, err)
+               : GW_OK;
+}
+
+/* Starts a run if there is none. */
+static gw_status ask_run(gw_loader *loader, int timeout_ms, bool *ready, gw_batch **out,
+                         gw_error *err) {
+    bool restart = false;
+    pthread_mutex_lock(&loader->ledger->lock);
+    gw_status status = loader->lease.running ? GW_OK : start_run(loader, err);
+    pthread_mutex_lock(&loader->in_use);
+    pthread_mutex_unlock(&loader->ledger->lock);
+    if (gw_recipe_is_divided(&loader->recipe))
+        status = poll_ranks(loader, timeout_ms, status, &restart, err);
+    else if (status == GW_OK)
+        status = gw_queue_get(&loader->run.queue, timeout_ms, ready, out, err);
+    pthread_mutex_unlock(&loader->in_use);
+    if (restart)
+        end_run(loader, false);
+    return status;
+}
+
+/* Waits once for the next batch, and takes it if out is given. */
 static gw_status poll_run(gw_loader *loader, int timeout_ms, bool *ready, gw_batch **out,
                           gw_error *err) {
     *ready = loader->position.batch == loader->seeds.batches;
@@ -218,13 +289,13 @@ static gw_status poll_run(gw_loader *loader, int timeout_ms, bool *ready, gw_bat
         loader->report = (gw_report){0};
         loader->counters = (gw_counters){0};
     }
-    pthread_mutex_lock(&loader->ledger->lock);
-    gw_status status = loader->lease.running ? GW_OK : start_run(loader, err);
-    pthread_mutex_lock(&loader->in_use);
-    pthread_mutex_unlock(&loader->ledger->lock);
-    if (status == GW_OK)
-        status = gw_queue_get(&loader->run.queue, timeout_ms, ready, out, err);
-    pthread_mutex_unlock(&loader->in_use);
+    gw_status status =
+        loader->traded ? GW_OK : ask_run(loader, timeout_ms, ready, out, err ?: &(gw_error){0});
+    *ready |= loader->traded != NULL;
+    if (loader->traded && out) {
+        *out = loader->traded;
+        loader->traded = NULL;
+    }
     if (status == GW_OK && out && *out &&
         (status = gw_batch_refresh(*out, &loader->recipe, err)) != GW_OK) {
         gw_batch_release(*out);
@@ -278,6 +349,8 @@ gw_status gw_loader_seek(gw_loader *loader, gw_position position, gw_error *err)
     GW_TRY(attach(loader, err));
     end_run(loader,
             loader->position.batch % (int64_t)gw_max((size_t)loader->seeds.batches, 1) == 0);
+    gw_batch_release(loader->traded);
+    loader->traded = NULL;
     loader->position = position;
     loader->started = 0;
     loader->canceled = false;

@@ -16,14 +16,14 @@ static size_t usable(const gw_recipe *recipe, size_t memory) {
 static size_t unpaid_bytes(const gw_column *columns, size_t count) {
     size_t bytes = 0;
     for (size_t c = 0; c < count; c++)
-        bytes += columns[c].resident ? 0 : columns[c].file->file.size;
+        bytes += columns[c].resident ? 0 : gw_array_file_charge(columns[c].file);
     return bytes;
 }
 
 static size_t unpaid_tensor_bytes(const gw_recipe *recipe) {
     size_t bytes = 0;
     for (size_t t = 0; t < recipe->num_node_types; t++)
-        bytes += unpaid_bytes(recipe->nodes[t].columns, recipe->nodes[t].count);
+        bytes += unpaid_bytes(recipe->own[t].columns, recipe->own[t].count);
     return bytes;
 }
 
@@ -37,6 +37,7 @@ static void describe(const gw_recipe *recipe, const gw_demand *demand, gw_loader
     shown->window = plan->row_memory;
     shown->topology_resident = topology == 0;
     shown->tensors_resident = tensors == 0;
+    shown->shares_sweeps = gw_recipe_is_divided(recipe);
     shown->sampled_together = (int64_t)plan->group;
     shown->reader = plan->in_memory                          ? "memory"
                     : gw_store_reads_directly(recipe->store) ? "direct"
@@ -49,7 +50,7 @@ bool gw_plan_in_memory(const gw_recipe *recipe, const gw_demand *demand, size_t 
     size_t worker = demand->job + demand->map;
     size_t least =
         gw_recipe_swept_bytes(recipe) + demand->fixed + GW_BATCHES_IN_HAND * demand->batch + worker;
-    if (least > usable(recipe, memory))
+    if (least > usable(recipe, memory) || gw_recipe_is_divided(recipe))
         return false;
     size_t spare = usable(recipe, memory) - least, threads = (size_t)recipe->store->info.threads;
     size_t more_workers = gw_min(spare / (worker + demand->batch), threads - 1);
@@ -159,7 +160,7 @@ static void hold_if_better(const dividing *given, gw_column *columns, size_t cou
 
 static void choose_resident(const dividing *given, size_t *spare) {
     const gw_recipe *recipe = given->recipe;
-    gw_table *nodes = recipe->nodes, *end = nodes + recipe->num_node_types;
+    gw_table *nodes = recipe->own, *end = nodes + recipe->num_node_types;
     for (gw_table *table = nodes; table < end; table++)
         hold_if_better(given, table->columns, table->count, spare);
     for (int reach = GW_EACH_STEP; reach >= GW_FOR_SEEDS; reach--)
@@ -178,8 +179,8 @@ bool gw_plan_swept(const gw_recipe *recipe, const gw_demand *demand, size_t memo
     /* A worker lists the rows to sweep, and sorts the list. */
     dividing given = {recipe, demand, demand->swept_job, demand->map + 2 * demand->keys, scratch};
     /* One job is being sampled, and one assembled, with a list to sort. */
-    size_t sampling =
-        (scratch ? 3 : 2) * sweep + window_sweep + given.worker + 2 * given.job + demand->keys;
+    size_t sampling = (1U + !gw_recipe_is_divided(recipe) + (scratch > 0)) * sweep + window_sweep +
+                      given.worker + 2 * given.job + demand->keys;
     sampling += recipe->longest_row > 0 ? sweep + recipe->longest_row : 0;
     size_t least = demand->fixed + GW_BATCHES_IN_HAND * demand->batch + sampling;
     if (least > usable(recipe, memory))
@@ -195,6 +196,8 @@ bool gw_plan_swept(const gw_recipe *recipe, const gw_demand *demand, size_t memo
     division split = divide(&given, spare);
     plan->workers = 1 + (int)split.more_workers;
     plan->group = 1 + split.more_jobs;
+    if (gw_recipe_swept_bytes(recipe) == 0) /* A longer group would only come later. */
+        plan->group = gw_min(plan->group, 2 * GW_GROUP_OVERLAP * (size_t)plan->workers);
     plan->row_memory = split.row_memory;
     plan->shown.sampling = sampling + split.sampling_bytes;
     describe(recipe, demand, plan);
@@ -221,7 +224,7 @@ static double row_cost(const gw_recipe *recipe, const gw_demand *demand, double 
     double cost = 0;
     for (size_t t = 0; t < recipe->num_node_types; t++)
         if (demand->sizes.nodes[t] > 0)
-            cost += gw_sweep_cost(&recipe->nodes[t], batches * (double)demand->sizes.nodes[t]);
+            cost += gw_sweep_cost(&recipe->own[t], batches * (double)demand->sizes.nodes[t]);
     return cost;
 }
 
@@ -230,8 +233,8 @@ static gw_window_plan plan_window(const gw_recipe *recipe, const gw_demand *dema
     double misses = 0, rows = 0, batches = (double)demand->batches;
     for (size_t t = 0; t < recipe->num_node_types; t++) {
         double missed = fmax(miss_rate * (double)demand->sizes.nodes[t], 1);
-        misses += gw_table_swept_width(&recipe->nodes[t]) > 0 ? missed : 0;
-        rows += missed * (double)gw_job_packed_row_bytes(&recipe->nodes[t]);
+        misses += gw_table_swept_width(&recipe->own[t]) > 0 ? missed : 0;
+        rows += missed * (double)gw_job_packed_row_bytes(&recipe->own[t]);
     }
     double full = (double)demand->packed + rows;
     size_t chunk =

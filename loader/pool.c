@@ -15,12 +15,51 @@ gw_status gw_pool_create(gw_allocator allocator, gw_pool **out, gw_error *err) {
     return GW_OK;
 }
 
-static void free_block(gw_allocator allocator, gw_buffer *block) {
-    if (!allocator.release)
+/* Pinned blocks that wait to be unpinned, each beginning with its entry. Like their being pinned,
+ * this is a matter of the whole process. */
+typedef struct retired {
+    gw_buffer block;
+    struct retired *next;
+} retired;
+
+static _Atomic(retired *) retired_blocks;
+
+static void retire(gw_buffer block) {
+    retired *entry = block.data;
+    *entry = (retired){block, retired_blocks};
+    while (!atomic_compare_exchange_weak(&retired_blocks, &entry->next, entry))
+        continue;
+}
+
+void gw_batch_unpin_retired(void (*unpin)(void *block)) {
+    for (retired *next = atomic_exchange(&retired_blocks, NULL); next;) {
+        retired entry = *next;
+        unpin(entry.block.data);
+        gw_buffer_free(&entry.block);
+        next = entry.next;
+    }
+}
+
+void *gw_batch_block_to_pin(gw_batch *batch, size_t *bytes) {
+    gw_pooled_batch *pooled = gw_pooled(batch);
+    /* A small block shares its pages with others. */
+    if (pooled->pinned || pooled->pool->allocator.allocate || pooled->block.bytes < GW_BUFFER_PAGED)
+        return NULL;
+    pooled->pinned = true;
+    *bytes = pooled->block.bytes;
+    return pooled->block.data;
+}
+
+static void free_block(gw_allocator allocator, gw_pooled_batch *pooled) {
+    gw_buffer *block = &pooled->block;
+    if (pooled->pinned)
+        retire(*block);
+    else if (!allocator.release)
         gw_buffer_free(block);
     else if (block->data)
         allocator.release(allocator.context, block->data, block->bytes);
     *block = (gw_buffer){0};
+    pooled->pinned = false;
 }
 
 static gw_status allocate_block(gw_allocator allocator, gw_buffer *block, size_t bytes,
@@ -37,7 +76,7 @@ static gw_status allocate_block(gw_allocator allocator, gw_buffer *block, size_t
 }
 
 static void discard(gw_pooled_batch *pooled) {
-    free_block(pooled->pool->allocator, &pooled->block);
+    free_block(pooled->pool->allocator, pooled);
     free(pooled);
 }
 
@@ -56,7 +95,7 @@ static void settle(gw_pool *pool, bool leaving) {
     pthread_mutex_unlock(&pool->lock);
     for (gw_pooled_batch *next; surplus; surplus = next) {
         next = surplus->next;
-        free_block(allocator, &surplus->block);
+        free_block(allocator, surplus);
         free(surplus);
     }
     if (last)
@@ -114,12 +153,12 @@ gw_status gw_pool_take(gw_pool *pool, const gw_recipe *recipe, const gw_sizes *s
     pooled->handed_out = false;
     size_t bytes = pooled->used_bytes = gw_batch_bytes(recipe, sizes);
     if (bytes > pooled->block.bytes) {
-        free_block(pool->allocator, &pooled->block);
+        free_block(pool->allocator, pooled);
         /* With room for the next batches, which will be of about this size. */
         gw_status status = allocate_block(pool->allocator, &pooled->block,
                                           gw_round_up(bytes + bytes / 8, GW_CACHE_LINE), err);
         if (status != GW_OK) {
-            free_block(pool->allocator, &pooled->block);
+            free_block(pool->allocator, pooled);
             gw_batch_release(&pooled->batch);
             return status;
         }

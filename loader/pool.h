@@ -16,6 +16,7 @@ typedef struct gw_pooled_batch {
     gw_buffer block;
     size_t used_bytes;
     bool handed_out;
+    bool pinned; /* its block, by the caller */
     struct gw_pooled_batch *next;
 } gw_pooled_batch;
 

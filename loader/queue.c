@@ -40,6 +40,13 @@ void gw_queue_close(gw_queue *queue, const gw_error *cause) {
     pthread_mutex_unlock(&queue->pool->lock);
 }
 
+gw_status gw_queue_check(gw_queue *queue, gw_error *err) {
+    pthread_mutex_lock(&queue->pool->lock);
+    gw_status status = queue->closed ? gw_fail_with(err, &queue->failure) : GW_OK;
+    pthread_mutex_unlock(&queue->pool->lock);
+    return status;
+}
+
 static bool next_is_ready(const gw_queue *queue) {
     return queue->ready && queue->ready->batch.number == queue->next;
 }

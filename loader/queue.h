@@ -23,6 +23,9 @@ void gw_queue_put(gw_queue *queue, gw_batch *batch);
 /* Wakes everyone. The caller still gets the batches that are ready in order, then this error. */
 void gw_queue_close(gw_queue *queue, const gw_error *cause);
 
+/* Fails with the cause, once the queue is closed. */
+gw_status gw_queue_check(gw_queue *queue, gw_error *err);
+
 /* Waits for the next batch. If out is given, takes it. */
 gw_status gw_queue_get(gw_queue *queue, int timeout_ms, bool *ready, gw_batch **out, gw_error *err);
 

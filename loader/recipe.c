@@ -38,6 +38,7 @@ static const char *find_clash(const gw_loader_options *options) {
          "walks have no tensors"},
         {options->kind == GW_CLUSTERS && sample->weights, "clusters are not drawn by weights"},
         {options->kind != GW_LINKS && options->links.negatives != 0, "only links have negatives"},
+        {options->replay && sample->omitted.tensor, "replayed batches cannot omit rows"},
         {!sample->allocator.allocate != !sample->allocator.release,
          "an allocator needs both allocate and release"},
     };
@@ -95,7 +96,7 @@ gw_status gw_recipe_init(gw_recipe *recipe, gw_store *store, const gw_loader_opt
         .num_edge_types = edge_types};
     GW_TRY(check_options(store, options, err));
     gw_arena *arena = &recipe->arena;
-    if (!(recipe->scheme.nodes = recipe->nodes =
+    if (!(recipe->scheme.nodes = recipe->own = recipe->nodes =
               gw_arena_new(arena, node_types, sizeof(gw_table), err)) ||
         !(recipe->node_types = gw_arena_new(arena, node_types, sizeof(gw_node_recipe), err)) ||
         !(recipe->edge_types = gw_arena_new(arena, edge_types, sizeof(gw_edge_recipe), err)) ||
@@ -143,7 +144,7 @@ static void list_columns(gw_recipe *recipe, gw_table *table) {
 }
 
 gw_status gw_recipe_seal(gw_recipe *recipe, gw_error *err) {
-    size_t most = 0;
+    size_t most = recipe->num_columns = 0;
     for (size_t t = 0; t < recipe->num_node_types; t++)
         most += recipe->nodes[t].count;
     for (const gw_use *use = recipe->uses; use; use = use->next)
@@ -151,13 +152,39 @@ gw_status gw_recipe_seal(gw_recipe *recipe, gw_error *err) {
     if (!(recipe->columns = gw_arena_new(&recipe->arena, most, sizeof(gw_column *), err)))
         return GW_ENOMEM;
     for (size_t t = 0; t < recipe->num_node_types; t++)
-        list_columns(recipe, &recipe->nodes[t]);
+        list_columns(recipe, &recipe->own[t]);
     for (gw_use *use = recipe->uses; use; use = use->next)
         list_columns(recipe, &use->table);
     return GW_OK;
 }
 
+static void keep_range(gw_table *table, const gw_node_type *type, gw_slots range) {
+    table->rows = range.end - range.first;
+    for (gw_column *column = table->columns; column < table->columns + table->count; column++) {
+        bool is_whole = (uint64_t)column->file->array.shape[0] == type->count;
+        column->skipped = (range.first - (is_whole ? 0 : type->held.first)) * column->stride;
+        column->data += column->skipped;
+    }
+}
+
+gw_status gw_recipe_divide(gw_recipe *recipe, gw_owners owners, gw_error *err) {
+    gw_table *own = gw_arena_new(&recipe->arena, recipe->num_node_types, sizeof *own, err);
+    if (!own)
+        return GW_ENOMEM;
+    for (size_t t = 0; t < recipe->num_node_types; t++) {
+        const uint32_t *range = gw_owners_firsts(&owners, t) + owners.own;
+        own[t] = recipe->nodes[t];
+        keep_range(&own[t], &recipe->store->manifest.node_types[t], (gw_slots){range[0], range[1]});
+        gw_table_set_resident(&recipe->nodes[t], false);
+        owners.section = gw_max(owners.section, GW_RECORD_HEAD_BYTES + gw_table_width(&own[t]));
+    }
+    recipe->own = own;
+    recipe->owners = owners;
+    return gw_recipe_seal(recipe, err);
+}
+
 void gw_recipe_free(gw_recipe *recipe) {
+    gw_rank_set_free(&recipe->omitted.slots);
     gw_arena_free(&recipe->arena);
     gw_store_close(recipe->store);
     recipe->store = NULL;
@@ -171,14 +198,14 @@ void gw_recipe_set_resident(const gw_recipe *recipe, bool resident) {
 size_t gw_recipe_stored_bytes(const gw_recipe *recipe) {
     size_t bytes = 0;
     for (size_t c = 0; c < recipe->num_columns; c++)
-        bytes += recipe->columns[c]->file->file.size;
+        bytes += gw_array_file_charge(recipe->columns[c]->file);
     return bytes;
 }
 
 size_t gw_recipe_swept_bytes(const gw_recipe *recipe) {
     size_t bytes = 0;
     for (size_t c = 0; c < recipe->num_columns; c++)
-        bytes += recipe->columns[c]->resident ? 0 : recipe->columns[c]->file->file.size;
+        bytes += recipe->columns[c]->resident ? 0 : gw_array_file_charge(recipe->columns[c]->file);
     return bytes;
 }
 

@@ -1,6 +1,7 @@
 /* A loader's options, checked and resolved against a store. */
 #pragma once
 
+#include "base/rank_set.h"
 #include "sampler/derived.h"
 #include "sampler/scheme.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     const char *name; /* without its type's */
     gw_array row;     /* its dtype and shape */
     const gw_named_array *stored;
+    bool reduced; /* narrow, or with rows omitted, and so not as a lookup gives it */
 } gw_tensor_kind;
 
 typedef struct {
@@ -36,6 +38,25 @@ typedef struct gw_use {
     struct gw_use *next;
 } gw_use;
 
+/* The ranks that divide the node tables among them, in the order of their ranges. */
+typedef struct {
+    size_t count, own;
+    const uint32_t *ranks;
+    const uint32_t *firsts; /* [types][count + 1] slots */
+    size_t section;         /* the most bytes that one sends another at a time */
+} gw_owners;
+
+enum { GW_RECORD_HEAD_BYTES = 12 }; /* at most, beside a row that is sent */
+
+static inline const uint32_t *gw_owners_firsts(const gw_owners *owners, size_t type) {
+    return owners->firsts + type * (owners->count + 1);
+}
+
+typedef struct {
+    gw_rank_set slots; /* empty if nothing is omitted */
+    size_t type, tensor, column;
+} gw_omission;
+
 /* Starts as {0}, and must not move. */
 typedef struct {
     gw_store *store;
@@ -45,6 +66,9 @@ typedef struct {
     gw_resources watcher; /* only its progress, and only until the loader is made */
     size_t num_node_types, num_edge_types;
     gw_table *nodes; /* by type: indices and ids, where the store has them, then its tensors */
+    gw_table *own;   /* what this rank reads of those: all, unless they are divided */
+    gw_owners owners;
+    gw_omission omitted;
     gw_node_recipe *node_types;
     gw_edge_recipe *edge_types;
     gw_use *uses;        /* the tables that the samplers read */
@@ -66,9 +90,22 @@ gw_status gw_recipe_init(gw_recipe *recipe, gw_store *store, const gw_loader_opt
 gw_status gw_recipe_seal(gw_recipe *recipe, gw_error *err);
 void gw_recipe_free(gw_recipe *recipe);
 
+/* Has a sealed recipe read only its own range of the node tables. The rest comes from others. */
+gw_status gw_recipe_divide(gw_recipe *recipe, gw_owners owners, gw_error *err);
+
+static inline bool gw_recipe_is_divided(const gw_recipe *recipe) {
+    return recipe->own != recipe->nodes;
+}
+
+/* The omission from this node type, or NULL. */
+static inline const gw_omission *gw_recipe_omission(const gw_recipe *recipe, size_t type) {
+    return recipe->omitted.slots.count > 0 && recipe->omitted.type == type ? &recipe->omitted
+                                                                           : NULL;
+}
+
 void gw_recipe_set_resident(const gw_recipe *recipe, bool resident);
 
-/* The bytes of its files, and of those among them that are not resident. */
+/* What its files are charged, and those among them that are not resident. */
 size_t gw_recipe_stored_bytes(const gw_recipe *recipe);
 size_t gw_recipe_swept_bytes(const gw_recipe *recipe);
 
@@ -90,6 +127,9 @@ gw_long_name gw_qualified_name(const char *type, const char *name);
 
 /* tensors.c */
 gw_status gw_recipe_add_tensors(gw_recipe *recipe, const gw_loader_options *options, gw_error *err);
+
+/* Of the node tensors that come from the store. */
+size_t gw_recipe_count_stored(const gw_recipe *recipe, bool only_divided);
 
 /* topology.c */
 gw_status gw_recipe_add_hops(gw_recipe *recipe, const gw_sample_options *options, gw_error *err);

@@ -7,6 +7,8 @@ static const char *find_bottleneck(const gw_report *report, gw_counters *counter
         return "none yet: no batch has been taken";
     if (report->stalled_seconds < report->seconds / 4)
         return "the consumer: batches were ready in time, so only a faster model would help";
+    if (report->exchanging_seconds > report->stalled_seconds / 2)
+        return "exchanging rows with other ranks: a faster network or narrower rows would help";
     if (report->writing_seconds > report->reading_seconds &&
         report->writing_seconds > report->sampling_seconds)
         return "writing scratch files: a faster disk for them, or doing without, would help";
@@ -40,5 +42,7 @@ void gw_report_complete(gw_report *report, const gw_loader_plan *plan, gw_counte
     report->read_bytes = counters->topology.bytes + counters->rows.bytes + counters->lone.bytes;
     report->written_bytes = counters->written.bytes;
     report->writing_seconds = counters->written.seconds;
+    report->exchanging_seconds = counters->sent.seconds;
+    report->sent_bytes = counters->sent.bytes;
     report->bottleneck = find_bottleneck(report, counters);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     _Atomic double sampling, gathering, idle; /* seconds */
     gw_traffic topology, rows, lone;          /* by the sampler, the window and the assembler */
-    gw_traffic written;
+    gw_traffic written, sent;
     atomic_size_t hot_bytes, window_bytes, window_batches;
 } gw_counters;
 
@@ -19,7 +19,8 @@ struct gw_run {
     gw_seeds *seeds;
     gw_ledger *ledger;
     gw_lease *lease;
-    gw_replay *replay; /* NULL unless batches are to be kept */
+    gw_replay *replay;    /* NULL unless batches are to be kept */
+    struct gw_line *line; /* the caller's, where ranks share their sweeps */
     gw_counters *counters;
     int64_t epoch, first;
     int64_t sampled_epoch; /* the epoch whose batches these are: 0 when replaying */
@@ -39,6 +40,7 @@ static inline void gw_run_fail(gw_run *run, const gw_error *cause) {
 
 static inline void gw_run_deliver(gw_run *run, gw_batch *batch) {
     batch->epoch = run->epoch;
+    batch->padding = gw_seeds_pad(run->seeds, batch->number);
     gw_queue_put(&run->queue, batch);
 }
 

@@ -2,26 +2,15 @@
  *
  *   sampler -> window -> assembler -> the caller's queue
  *
- * The first batch goes ahead alone, straight to the assembler, so that it waits for no window. */
+ * The first batch goes ahead alone, straight to the assembler, so that it waits for no window.
+ * Where ranks share their sweeps, loader/trade.h takes the assembler's place. */
 #include <malloc.h>
 #include <stdlib.h>
 
 #include "loader/assemble.h"
-#include "loader/run.h"
-#include "loader/window.h"
+#include "loader/line.h"
 
-typedef struct {
-    gw_run *run;
-    int64_t first; /* of the batches that are not replayed */
-    gw_channel sampled, swept;
-    gw_window window; /* set up by the sampler, from its first whole group */
-    gw_sweep *topology_sweep, *lone_sweep;
-    gw_buffer maps, group;
-    size_t group_count;
-    pthread_mutex_t lock; /* of the window's spool, against a stop */
-} line;
-
-static void stop(line *self, const gw_error *cause) {
+static void stop(gw_line *self, const gw_error *cause) {
     gw_run_fail(self->run, cause);
     gw_channel_close(&self->sampled);
     gw_channel_close(&self->swept);
@@ -40,13 +29,13 @@ static gw_status create_sweep(const gw_run *run, size_t memory, gw_traffic *coun
 
 /* ---- The sampler ---- */
 
-static gw_status plan_window(line *self, gw_error *err) {
+gw_status gw_line_plan_window(gw_line *self, gw_job *const *jobs, size_t count, gw_error *err) {
     gw_run *run = self->run;
     gw_window *window = &self->window;
     size_t memory = run->plan->row_memory;
     if (!run->lease->hot)
-        GW_TRY(gw_hot_set_choose(run->recipe, run->demand, self->group.data, self->group_count,
-                                 memory, run->lease->scratch, &run->lease->hot, err));
+        GW_TRY(gw_hot_set_choose(run->recipe, run->demand, jobs, count, memory, run->lease->scratch,
+                                 &run->lease->hot, err));
     gw_hot_set *hot = window->hot = run->lease->hot;
     size_t hot_bytes = gw_hot_set_bytes(hot);
     memory -= run->lease->shares_hot_rows ? 0 : hot_bytes;
@@ -72,14 +61,19 @@ static gw_status plan_window(line *self, gw_error *err) {
 
 static gw_status list_rows(void *context, size_t item, int thread, gw_error *err) {
     (void)thread;
-    line *self = context;
+    gw_line *self = context;
     gw_job *job = ((gw_job **)self->group.data)[item];
     gw_sample_rest(&job->sample);
-    return self->window.spool ? gw_job_list_rows(job, self->run->recipe, self->window.hot, err)
-                              : GW_OK;
+    return !self->run->line && self->window.spool
+               ? gw_job_list_rows(job, self->run->recipe, self->window.hot, err)
+               : GW_OK;
 }
 
-static gw_status sample_group(line *self, int64_t first, size_t count, gw_error *err) {
+static bool goes_alone(const gw_line *self, int64_t number) {
+    return number == self->first && !self->run->line;
+}
+
+static gw_status sample_group(gw_line *self, int64_t first, size_t count, gw_error *err) {
     gw_run *run = self->run;
     gw_job **jobs = self->group.data;
     for (size_t j = 0; j < count; j++) {
@@ -96,17 +90,16 @@ static gw_status sample_group(line *self, int64_t first, size_t count, gw_error 
                       self->group.data,
                       count};
     GW_TRY(gw_group_sample(group, err));
-    if (first == self->first + 1)
-        GW_TRY(plan_window(self, err));
+    if (first == self->first + 1 && !run->line)
+        GW_TRY(gw_line_plan_window(self, jobs, count, err));
     gw_loop loop = {.count = count, .work = list_rows, .context = self};
     GW_TRY(gw_task_loop(&run->task, loop, err));
-    for (size_t j = 0; j < count; j++)
-        gw_channel_push(first == self->first ? &self->swept : &self->sampled, jobs[j]);
+    gw_channel_push_all(goes_alone(self, first) ? &self->swept : &self->sampled, jobs, count);
     self->group_count = 0;
     return GW_OK;
 }
 
-static gw_status sample_epoch(line *self, gw_error *err) {
+static gw_status sample_epoch(gw_line *self, gw_error *err) {
     gw_run *run = self->run;
     size_t most = run->plan->group;
     GW_TRY(create_sweep(run, run->plan->sweep_bytes, &run->counters->topology,
@@ -115,7 +108,7 @@ static gw_status sample_epoch(line *self, gw_error *err) {
     for (int64_t first = self->first; first < run->seeds->batches;) {
         /* Groups of equal size, since a small last one would cost a whole sweep. */
         size_t left = (size_t)(run->seeds->batches - first);
-        size_t count = first == self->first ? 1 : gw_ceil_div(left, gw_ceil_div(left, most));
+        size_t count = goes_alone(self, first) ? 1 : gw_ceil_div(left, gw_ceil_div(left, most));
         gw_channel_await_length(&self->sampled, most / GW_GROUP_OVERLAP);
         double mark = gw_now() - run->counters->topology.seconds;
         GW_TRY(sample_group(self, first, count, err));
@@ -127,17 +120,18 @@ static gw_status sample_epoch(line *self, gw_error *err) {
 }
 
 static void *run_sampler(void *argument) {
-    line *self = argument;
+    gw_line *self = argument;
     gw_error error;
     if (sample_epoch(self, &error) != GW_OK)
         stop(self, &error);
-    gw_channel_close(&self->sampled);
+    if (!self->run->line)
+        gw_channel_close(&self->sampled);
     return NULL;
 }
 
 /* ---- The window ---- */
 
-static gw_status sweep_epoch(line *self, gw_error *err) {
+static gw_status sweep_epoch(gw_line *self, gw_error *err) {
     gw_window *window = &self->window;
     if (!gw_channel_peek(&self->sampled))
         return GW_OK;
@@ -148,7 +142,7 @@ static gw_status sweep_epoch(line *self, gw_error *err) {
 }
 
 static void *run_window(void *argument) {
-    line *self = argument;
+    gw_line *self = argument;
     gw_error error;
     if (sweep_epoch(self, &error) != GW_OK)
         stop(self, &error);
@@ -157,8 +151,8 @@ static void *run_window(void *argument) {
 
 /* ---- The assembler ---- */
 
-static gw_status assemble_next(line *self, gw_assembler *assembler, gw_job *job, gw_batch **batch,
-                               gw_error *err) {
+static gw_status assemble_next(gw_line *self, gw_assembler *assembler, gw_job *job,
+                               gw_batch **batch, gw_error *err) {
     gw_run *run = self->run;
     if (job->number > self->first)
         assembler->hot = self->window.hot;
@@ -172,16 +166,21 @@ static gw_status assemble_next(line *self, gw_assembler *assembler, gw_job *job,
     return status;
 }
 
-static gw_status assemble_epoch(line *self, gw_assembler *assembler, gw_error *err) {
+gw_status gw_line_open_intake(const gw_line *self, gw_intake *intake, gw_error *err) {
+    gw_run *run = self->run;
+    intake->read = &run->counters->lone;
+    intake->slot_bytes = run->plan->sweep_bytes / GW_READER_SLOTS;
+    return run->lease->scratch && gw_store_reads_directly(run->recipe->store)
+               ? gw_reader_create_direct(intake->slot_bytes, &intake->reader, err)
+               : GW_OK;
+}
+
+static gw_status assemble_epoch(gw_line *self, gw_assembler *assembler, gw_error *err) {
     gw_run *run = self->run;
     gw_counters *counters = run->counters;
     GW_TRY(create_sweep(run, run->plan->sweep_bytes, &counters->lone, &self->lone_sweep, err));
     assembler->sweep = self->lone_sweep;
-    assembler->intake.read = &counters->lone;
-    assembler->intake.slot_bytes = run->plan->sweep_bytes / GW_READER_SLOTS;
-    if (run->lease->scratch && gw_store_reads_directly(run->recipe->store))
-        GW_TRY(
-            gw_reader_create_direct(assembler->intake.slot_bytes, &assembler->intake.reader, err));
+    GW_TRY(gw_line_open_intake(self, &assembler->intake, err));
     for (int64_t number = run->first; number < run->seeds->batches; number++) {
         gw_batch *batch;
         double mark = gw_now();
@@ -204,17 +203,19 @@ static gw_status assemble_epoch(line *self, gw_assembler *assembler, gw_error *e
     return GW_OK;
 }
 
-static gw_status run_line(line *self, pthread_t *threads, int *started, gw_error *err) {
+static gw_status run_line(gw_line *self, pthread_t *threads, int *started, gw_error *err) {
     gw_run *run = self->run;
     GW_TRY(gw_buffer_zeros(&self->maps, (size_t)run->task.threads, sizeof(gw_node_map), err));
     void *(*const mains[])(void *) = {run_sampler, run_window};
     for (; *started < (int)GW_COUNT(mains); ++*started)
         GW_TRY(gw_thread_start(&threads[*started], mains[*started], self, err));
+    if (run->line) /* Until the run is stopped. */
+        return gw_queue_await_turn(&run->queue, INT64_MAX, err);
     GW_SCOPED(gw_assembler) assembler = {run->recipe, .pool = run->queue.pool};
     return assemble_epoch(self, &assembler, err);
 }
 
-static void free_line(line *self) {
+void gw_line_free(gw_line *self) {
     /* The sweeps first: reads may still be on their way. */
     gw_sweep_destroy(self->topology_sweep);
     gw_sweep_destroy(self->lone_sweep);
@@ -232,22 +233,29 @@ static void free_line(line *self) {
     malloc_trim(0); /* Small jobs' buffers would stay in the arenas of threads that are gone. */
 }
 
-void gw_run_swept(gw_run *run) {
-    line self = {run,
-                 run->replay && run->replay->count > run->first ? run->replay->count : run->first,
-                 GW_CHANNEL, GW_CHANNEL, .lock = PTHREAD_MUTEX_INITIALIZER};
-    self.window = (gw_window){.recipe = run->recipe,
-                              .demand = run->demand,
-                              .sampled = &self.sampled,
-                              .swept = &self.swept,
-                              .aboard = GW_CHANNEL};
+void gw_line_init(gw_line *self, gw_run *run) {
+    *self = (gw_line){
+        run, run->replay && run->replay->count > run->first ? run->replay->count : run->first,
+        GW_CHANNEL, GW_CHANNEL, .lock = PTHREAD_MUTEX_INITIALIZER};
+    self->window = (gw_window){.recipe = run->recipe,
+                               .demand = run->demand,
+                               .sampled = &self->sampled,
+                               .swept = &self->swept,
+                               .aboard = GW_CHANNEL};
     run->task.threads = run->plan->workers;
+}
+
+void gw_run_swept(gw_run *run) {
+    gw_line own, *self = run->line ?: &own;
+    if (!run->line)
+        gw_line_init(self, run);
     pthread_t threads[2];
     int started = 0;
     gw_error error;
-    if (run_line(&self, threads, &started, &error) != GW_OK)
-        stop(&self, &error);
+    if (run_line(self, threads, &started, &error) != GW_OK)
+        stop(self, &error);
     while (started > 0)
         pthread_join(threads[--started], NULL);
-    free_line(&self);
+    if (!run->line)
+        gw_line_free(self);
 }

@@ -166,7 +166,8 @@ static gw_status check_options(const gw_loader_options *options, gw_error *err) 
     if (options->kind >= GW_CLUSTERS && (options->split || options->seeds))
         return gw_fail(err, GW_EINVAL, "clusters and GraphSAINT take no seeds");
     if (options->kind == GW_SAINT &&
-        (options->max_batches == 0 || options->max_batches > INT32_MAX ||
+        (options->max_batches == 0 ||
+         options->max_batches > INT32_MAX / (options->ranks.world_size ?: 1) ||
          options->batch_size > INT32_MAX))
         return gw_fail(err, GW_EINVAL,
                        "GraphSAINT needs from 1 to %d batches in an epoch, and roots", INT32_MAX);
@@ -181,12 +182,15 @@ gw_status gw_seeds_init(gw_seeds *seeds, gw_recipe *recipe, const gw_loader_opti
     seeds->table.count = GW_SEED_COLUMNS;
     seeds->shuffle = options->kind == GW_SAINT ? GW_SHUFFLE_NONE : options->shuffle;
     seeds->epoch = -1;
+    seeds->rank = (size_t)options->ranks.rank;
+    seeds->world_size = (size_t)options->ranks.world_size ?: 1;
     gw_table_set_resident(&seeds->table, true);
     recipe->scheme.seeds = &seeds->table;
     if (options->kind == GW_CLUSTERS)
         seeds->count = (size_t)type->bounds.array.shape[0] - 1;
     else if (options->kind == GW_SAINT)
-        seeds->count = type->count > 0 ? size * (size_t)options->max_batches : 0;
+        seeds->count =
+            type->count > 0 ? size * (size_t)options->max_batches * seeds->world_size : 0;
     else
         GW_TRY(options->kind == GW_LINKS ? gw_seeds_add_links(seeds, recipe, options, err)
                                          : add_nodes(seeds, recipe, options, err));
@@ -195,10 +199,12 @@ gw_status gw_seeds_init(gw_seeds *seeds, gw_recipe *recipe, const gw_loader_opti
         (seeds->computes_order || seeds->count != seeds->table.rows || options->seed_types))
         return gw_fail(err, GW_EINVAL,
                        "shuffling by community needs a split or list of seeds, of one type");
-    size_t batches = options->drop_last ? seeds->count / size : gw_ceil_div(seeds->count, size);
+    size_t most = gw_ceil_div(seeds->count, seeds->world_size);
+    size_t batches =
+        options->drop_last ? seeds->count / seeds->world_size / size : gw_ceil_div(most, size);
     seeds->batches =
         (int64_t)(options->max_batches ? gw_min(batches, (size_t)options->max_batches) : batches);
-    seeds->batch_size = gw_min(size, seeds->count);
+    seeds->batch_size = gw_min(size, most);
     if (options->kind == GW_WALKS)
         GW_TRY(gw_recipe_add_leaps(
             recipe, gw_min(seeds->count, (size_t)seeds->batches * seeds->batch_size), err));

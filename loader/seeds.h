@@ -10,7 +10,8 @@ typedef struct {
     gw_buffer listed, candidates[2][3]; /* for negatives */
     gw_buffer order; /* uint32 [count]; empty without shuffling, or if the order is computed */
     size_t count, batch_size;
-    int64_t batches;
+    int64_t batches; /* of each rank */
+    size_t rank, world_size;
     gw_shuffle shuffle;
     bool computes_order;
     gw_random shuffling;
@@ -25,6 +26,9 @@ void gw_seeds_free(gw_seeds *seeds);
 size_t gw_seeds_bytes(const gw_seeds *seeds);
 
 gw_status gw_seeds_shuffle(gw_seeds *seeds, const gw_recipe *recipe, int64_t epoch, gw_error *err);
+
+/* Whether none of the seeds are left for this rank's batch, which then repeats one. */
+bool gw_seeds_pad(const gw_seeds *seeds, int64_t number);
 
 /* Starts the job for a batch of the shuffled epoch. */
 gw_status gw_seeds_start_job(const gw_seeds *seeds, const gw_recipe *recipe, int64_t number,

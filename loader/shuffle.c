@@ -75,11 +75,32 @@ gw_status gw_seeds_shuffle(gw_seeds *seeds, const gw_recipe *recipe, int64_t epo
     return GW_OK;
 }
 
+typedef struct {
+    size_t first, count;
+} span;
+
+/* The ranks take whole batches in turn, and divide evenly what is left for their last. */
+static span span_of(const gw_seeds *seeds, int64_t number) {
+    size_t world = seeds->world_size, rank = seeds->rank;
+    size_t first = (size_t)number * world * seeds->batch_size, left = seeds->count - first;
+    size_t each = gw_min(left / world, seeds->batch_size);
+    size_t longer = each < seeds->batch_size ? left % world : 0;
+    return (span){first + rank * each + gw_min(rank, longer), each + (rank < longer)};
+}
+
+bool gw_seeds_pad(const gw_seeds *seeds, int64_t number) {
+    return span_of(seeds, number).count == 0;
+}
+
 gw_status gw_seeds_start_job(const gw_seeds *seeds, const gw_recipe *recipe, int64_t number,
                              gw_job *job, gw_error *err) {
-    size_t first = (size_t)number * seeds->batch_size;
-    size_t count = gw_min(seeds->batch_size, seeds->count - first);
-    GW_TRY(gw_job_start(job, recipe, seeds->epoch, number, count, err));
+    span own = gw_seeds_pad(seeds, number) ? (span){seeds->rank % seeds->count, 1}
+                                           : span_of(seeds, number);
+    size_t first = own.first, count = own.count;
+    /* A whole batch is the one that a single process would draw for the same seeds. */
+    int64_t among_all = number * (int64_t)seeds->world_size + (int64_t)seeds->rank;
+    GW_TRY(gw_job_start(job, recipe, seeds->epoch, among_all, count, err));
+    job->number = number;
     uint64_t *input = job->sample.input.data;
     for (size_t i = 0; i < count; i++)
         input[i] = seeds->shuffle == GW_SHUFFLE_NONE ? first + i

@@ -56,6 +56,7 @@ gw_status gw_store_batch(gw_store *store, const gw_loader_options *options, gw_b
     gw_loader_options first = *options;
     first.shuffle = GW_SHUFFLE_NONE;
     first.max_batches = 1;
+    first.ranks = (gw_rank_options){0};
     if (first.batch_size == 0 && first.kind != GW_SAINT)
         first.batch_size = INT64_MAX;
     GW_SCOPED(gw_recipe) recipe = {0};

@@ -60,12 +60,45 @@ gw_status gw_recipe_add_tensor(gw_recipe *recipe, gw_named_kind kind, size_t typ
 }
 
 static gw_status add_stored(gw_recipe *recipe, gw_named_kind kind, const char *name,
-                            gw_error *err) {
+                            const gw_loader_options *options, gw_error *err) {
     gw_found found;
-    GW_TRY(gw_manifest_find(&recipe->store->manifest, kind, name, &found, err));
+    bool exchanges = options->ranks.all_to_all && options->ranks.world_size > 1;
+    GW_TRY((exchanges ? gw_manifest_find_any : gw_manifest_find)(&recipe->store->manifest, kind,
+                                                                 name, &found, err));
     gw_tensor_kind tensor = {found.item->name, gw_tensor_rows(found.item), found.item};
-    return gw_recipe_add_tensor(recipe, kind, found.type, tensor, gw_tensor_column(found.item),
-                                err);
+    gw_column column = gw_tensor_column(found.item);
+    if (options->sample.keep_narrow && column.encoding != GW_AS_IT_IS && !found.item->written) {
+        tensor.row = found.item->file.array;
+        tensor.reduced = true;
+        column.encoding = GW_AS_IT_IS;
+    }
+    return gw_recipe_add_tensor(recipe, kind, found.type, tensor, column, err);
+}
+
+static gw_status omit_rows(gw_recipe *recipe, gw_omitted_rows rows, gw_error *err) {
+    gw_found found;
+    GW_TRY(
+        gw_manifest_find_any(&recipe->store->manifest, GW_NODE_TENSOR, rows.tensor, &found, err));
+    gw_node_recipe *wanted = &recipe->node_types[found.type];
+    gw_omission *omitted = &recipe->omitted;
+    omitted->type = found.type;
+    while (omitted->tensor < wanted->tensors.count &&
+           wanted->tensors.items[omitted->tensor].stored != found.item)
+        omitted->tensor++;
+    if (omitted->tensor == wanted->tensors.count)
+        return gw_fail(err, GW_EINVAL, "rows of '%s' are omitted, but it is not asked for",
+                       rows.tensor);
+    wanted->tensors.items[omitted->tensor].reduced = true;
+    omitted->column = omitted->tensor + wanted->has_indices + wanted->has_ids;
+    const gw_node_type *type = &recipe->store->manifest.node_types[found.type];
+    GW_TRY(gw_rank_set_create(&omitted->slots, type->count, err));
+    GW_SCOPED(gw_buffer) slots = {0};
+    GW_TRY(gw_buffer_reserve(&slots, rows.count, sizeof(uint32_t), err));
+    GW_TRY(gw_store_slots(recipe->store, type, rows.nodes, rows.count, slots.data, err));
+    for (size_t i = 0; i < rows.count; i++)
+        gw_rank_set_add(&omitted->slots, ((const uint32_t *)slots.data)[i]);
+    gw_rank_set_seal(&omitted->slots);
+    return GW_OK;
 }
 
 static gw_status add_borrowed(gw_recipe *recipe, const gw_tensor *tensor, gw_error *err) {
@@ -112,10 +145,20 @@ gw_status gw_recipe_add_tensors(gw_recipe *recipe, const gw_loader_options *opti
                 add_edge_column(recipe, t, ids, recipe->edge_types[t].id_bytes = ids.width, err));
     }
     for (size_t t = 0; t < sample->num_tensors; t++)
-        GW_TRY(add_stored(recipe, GW_NODE_TENSOR, sample->tensors[t], err));
+        GW_TRY(add_stored(recipe, GW_NODE_TENSOR, sample->tensors[t], options, err));
     for (size_t t = 0; t < sample->num_borrowed; t++)
         GW_TRY(add_borrowed(recipe, &sample->borrowed[t], err));
     for (size_t t = 0; t < sample->num_edge_tensors; t++)
-        GW_TRY(add_stored(recipe, GW_EDGE_TENSOR, sample->edge_tensors[t], err));
-    return GW_OK;
+        GW_TRY(add_stored(recipe, GW_EDGE_TENSOR, sample->edge_tensors[t], options, err));
+    return sample->omitted.tensor ? omit_rows(recipe, sample->omitted, err) : GW_OK;
+}
+
+size_t gw_recipe_count_stored(const gw_recipe *recipe, bool only_divided) {
+    size_t count = 0;
+    for (size_t t = 0; t < recipe->num_node_types; t++) {
+        const gw_tensor_kinds *kinds = &recipe->node_types[t].tensors;
+        for (const gw_tensor_kind *kind = kinds->items; kind < kinds->items + kinds->count; kind++)
+            count += kind->stored && (kind->stored->divided || !only_divided);
+    }
+    return count;
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "loader/assemble.h"
+#include "loader/packing.h"
 
 /* The tables are cut into zones, each into at least one. Batches board between them. */
 enum { MIN_CUTS = 8, MAX_CUTS = 256, MAX_ZONES = MAX_CUTS + GW_MAX_TYPES };
@@ -30,12 +30,12 @@ static void cut_zones(circling *state) {
     const size_t *nodes = state->window->demand->sizes.nodes;
     size_t bytes = 0, collected = 0;
     for (size_t t = 0; t < recipe->num_node_types; t++) {
-        bytes += recipe->nodes[t].rows * gw_table_swept_width(&recipe->nodes[t]);
-        collected += nodes[t] * gw_table_swept_width(&recipe->nodes[t]);
+        bytes += recipe->own[t].rows * gw_table_swept_width(&recipe->own[t]);
+        collected += nodes[t] * gw_table_swept_width(&recipe->own[t]);
     }
     size_t cuts = gw_clamp(bytes / ZONE_BYTES, MIN_CUTS, MAX_CUTS);
     for (size_t t = 0; t < recipe->num_node_types; t++) {
-        size_t width = gw_table_swept_width(&recipe->nodes[t]), rows = recipe->nodes[t].rows;
+        size_t width = gw_table_swept_width(&recipe->own[t]), rows = recipe->own[t].rows;
         size_t own = gw_clamp(cuts * nodes[t] * width / gw_max(collected, 1), 1, gw_max(rows, 1));
         for (size_t z = 0; z < own && width > 0; z++)
             state->map[state->zones++] = (zone){t, rows * z / own, rows * (z + 1) / own};
@@ -53,7 +53,7 @@ static double project(const circling *state, gw_job *job, size_t *chunks) {
         const zone *next = zone_after(state, step);
         const gw_rider *rider = &job->riders[next->type];
         bytes +=
-            gw_job_packed_row_bytes(&state->window->recipe->nodes[next->type]) *
+            gw_job_packed_row_bytes(&state->window->recipe->own[next->type]) *
             (gw_rider_count_before(rider, next->end) - gw_rider_count_before(rider, next->first));
         total += chunks[step] = gw_ceil_div(bytes, state->window->plan.spool.chunk_bytes);
     }
@@ -111,12 +111,16 @@ static bool someone_is_leaving(const gw_window *window) {
     return first && has_all_rows(first, false);
 }
 
+/* Riders must not wait for a job that is held back: what holds it may be waiting for them. */
+static gw_job *next_in_line(gw_window *window) {
+    return (is_empty(window) ? gw_channel_peek : gw_channel_peek_unless_held)(window->sampled);
+}
+
 static gw_status board(circling *state, gw_error *err) {
     gw_window *window = state->window;
     gw_job *job;
     while ((is_empty(window) || (double)state->tick >= state->next_boarding) &&
-           window->aboard.length < gw_max(window->plan.riders, 1) &&
-           (job = gw_channel_peek(window->sampled))) {
+           window->aboard.length < gw_max(window->plan.riders, 1) && (job = next_in_line(window))) {
         size_t chunks[MAX_ZONES] = {0};
         double mean = window->spool ? project(state, job, chunks) : 0;
         size_t full = window->spool ? chunks[state->zones - 1] : 0;
@@ -124,6 +128,8 @@ static gw_status board(circling *state, gw_error *err) {
             if (!is_empty(window))
                 break;
             gw_channel_await_length(window->swept, 0);
+            if (job->orders)
+                GW_TRY(gw_job_pack_alone(job, window->recipe, window->sweep, err));
             gw_channel_push(window->swept, gw_channel_pop(window->sampled));
             continue;
         }
@@ -158,7 +164,7 @@ static gw_status pass_zone(circling *state, gw_error *err) {
     for (gw_job *job = window->aboard.first; job; job = job->next)
         riders[count++] = &job->riders[here->type];
     state->promised[state->tick++ % state->zones] = 0;
-    return gw_sweep_advance(window->sweep, &window->recipe->nodes[here->type], riders, count,
+    return gw_sweep_advance(window->sweep, &window->recipe->own[here->type], riders, count,
                             here->first, here->end, err);
 }
 

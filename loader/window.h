@@ -17,7 +17,7 @@ typedef struct {
     gw_sweep *sweep;
     gw_hot_set *hot;     /* optional; filled on the first turn if they are new */
     gw_channel *sampled; /* jobs whose riders list the rows that are not hot */
-    gw_channel *swept;   /* the same, packed; or as they came, if they are too large to ride */
+    gw_channel *swept;   /* the same, packed; or as they came, if too large to ride and their own */
     gw_channel aboard;   /* starts as GW_CHANNEL; free it after the sweep */
 } gw_window;
 

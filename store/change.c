@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "store/shard.h"
+
 static gw_status stop_at_name(gw_array_file *file, void *name, gw_error *err) {
     (void)err;
     return strcmp(file->name, name) == 0 ? GW_EEXIST : GW_OK;
@@ -32,6 +34,7 @@ gw_status gw_change_begin(gw_change *change, const gw_file *directory, gw_error 
     GW_TRY(gw_file_reopen(&change->directory, directory, O_RDONLY | O_DIRECTORY, err));
     GW_TRY(gw_directory_lock(&change->directory, directory->path, err));
     GW_TRY(gw_manifest_read(&change->manifest, &change->directory, err));
+    GW_TRY(gw_manifest_check_whole(&change->manifest, "changed", err));
     change->locked = true;
     GW_TRY(gw_manifest_remove_unused(&change->manifest, &change->directory, err));
     return gw_manifest_open_arrays(&change->manifest, &change->directory, err);

@@ -11,19 +11,21 @@ static gw_texts show_texts(gw_text_list list) {
     return (gw_texts){(const char *const *)list.items, list.count};
 }
 
-static gw_status show_tensors(gw_store *store, gw_named_arrays tensors, const gw_tensor_info **out,
-                              gw_error *err) {
+static gw_status show_tensors(gw_store *store, gw_named_arrays tensors, int64_t rows,
+                              const gw_tensor_info **out, gw_error *err) {
     gw_tensor_info *shown;
     NEW(store, shown, tensors.count);
     *out = shown;
-    for (const gw_named_array *item = tensors.items; shown < *out + tensors.count; item++)
-        *shown++ = (gw_tensor_info){item->name,
-                                    gw_tensor_rows(item),
-                                    show_texts(item->columns),
-                                    show_texts(item->categories),
-                                    gw_array_file_bytes(&item->file),
-                                    item->file.array.dtype,
-                                    item->file.unsealed};
+    for (const gw_named_array *item = tensors.items; shown < *out + tensors.count; item++) {
+        *shown = (gw_tensor_info){item->name,
+                                  gw_tensor_rows(item),
+                                  show_texts(item->columns),
+                                  show_texts(item->categories),
+                                  gw_array_file_bytes(&item->file),
+                                  item->file.array.dtype,
+                                  item->file.unsealed};
+        shown++->array.shape[0] = rows; /* A shard has only some of them. */
+    }
     return GW_OK;
 }
 
@@ -47,7 +49,7 @@ static gw_status show_node_type(gw_store *store, const gw_node_type *type, gw_no
                                 .splits = splits,
                                 .num_splits = type->splits.count};
     store->info.num_nodes += info->count;
-    return show_tensors(store, type->tensors, &info->tensors, err);
+    return show_tensors(store, type->tensors, info->count, &info->tensors, err);
 }
 
 static gw_status show_edge_split(gw_store *store, const gw_named_array *split, gw_edge_split *info,
@@ -89,7 +91,7 @@ static gw_status show_edge_type(gw_store *store, size_t position, gw_edge_type_i
     memcpy(info->degree_bins, csr->degree_bins, sizeof info->degree_bins);
     store->info.num_edges += info->count;
     store->info.topology_bytes += csr->offsets.file.size + csr->neighbors.file.size;
-    return show_tensors(store, type->tensors, &info->tensors, err);
+    return show_tensors(store, type->tensors, info->count, &info->tensors, err);
 }
 
 static gw_status add_bytes(gw_array_file *file, void *total, gw_error *err) {
@@ -107,6 +109,8 @@ gw_status gw_store_fill_info(gw_store *store, gw_error *err) {
     NEW(store, edges, manifest->num_edge_types);
     info->path = store->directory.path;
     info->format_version = manifest->version;
+    info->shard = manifest->shard.index;
+    info->num_shards = manifest->shard.count;
     info->node_types = nodes;
     info->edge_types = edges;
     for (; info->num_node_types < manifest->num_node_types; info->num_node_types++)
@@ -133,7 +137,7 @@ gw_status gw_store_edge_type(const gw_store *store, const char *name, size_t *po
 static gw_status find(const gw_store *store, gw_named_kind kind, const char *name, size_t *type,
                       size_t *position, gw_error *err) {
     gw_found found;
-    GW_TRY(gw_manifest_find(&store->manifest, kind, name, &found, err));
+    GW_TRY(gw_manifest_find_any(&store->manifest, kind, name, &found, err));
     *type = found.type;
     *position = (size_t)(found.item - gw_manifest_list(&store->manifest, kind, *type)->items);
     return GW_OK;

@@ -30,6 +30,7 @@ struct gw_named_array {
     gw_array_file file;
     gw_encoding encoding;             /* of a node tensor */
     gw_text_list columns, categories; /* of a tensor */
+    bool divided;                     /* it has only the rows that its shard holds */
     atomic_bool written;              /* it is, or may be, written in place */
     int64_t without_in_edges;         /* of a node split */
     gw_named_arrays tensors;          /* of an edge split */
@@ -37,8 +38,13 @@ struct gw_named_array {
 };
 
 typedef struct {
+    uint64_t first, end;
+} gw_slots;
+
+typedef struct {
     gw_name name;
     uint64_t count;
+    gw_slots held; /* in a shard: the slots that its divided tensors have */
     int64_t isolated;
     gw_array_file slots;     /* uint32 by index; absent, like the next, in the input's order */
     gw_array_file indices;   /* uint32 by slot */
@@ -64,9 +70,15 @@ typedef struct {
     gw_named_arrays whole_tensors;
 } gw_edge_type;
 
+typedef struct {
+    int index, count; /* count is 0 for a whole store */
+    uint64_t origin;  /* the identity of the store that it was cut from */
+} gw_shard;
+
 /* Starts as {0}. */
 typedef struct {
     int version;
+    gw_shard shard;
     gw_file file;     /* that it was read from */
     const char *path; /* of the store, for messages; borrowed */
     gw_node_type *node_types;

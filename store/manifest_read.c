@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 #include "base/dtype.h"
-#include "store/manifest.h"
+#include "store/shard.h"
 
 #define ANY_ROWS UINT64_MAX
 #define ONLY(dtype) (1U << (dtype))
@@ -15,6 +15,7 @@
 typedef struct {
     const char *path;
     gw_error *err;
+    const gw_slots *held; /* while the node tensors of a shard are read */
 } reading;
 
 static gw_status malformed(reading at, const char *key) {
@@ -122,7 +123,9 @@ static gw_status read_named(reading at, const json_t *object, const char *key, u
         GW_TRY(gw_named_find(*arrays, name) ? malformed(at, key)
                                             : gw_named_put(arrays, name, &item, at.err));
         item = &arrays->items[i];
-        GW_TRY(read_array(at, entry, "array", dtypes, rows, &item->file));
+        item->divided = at.held && count_under(entry, "divided");
+        GW_TRY(read_array(at, entry, "array", dtypes,
+                          item->divided ? at.held->end - at.held->first : rows, &item->file));
         GW_TRY(read_texts(at, entry, "columns", &item->columns));
         GW_TRY(read_texts(at, entry, "categories", &item->categories));
         item->written = item->file.unsealed;
@@ -131,13 +134,16 @@ static gw_status read_named(reading at, const json_t *object, const char *key, u
         if (item->encoding == GW_AS_INT8 &&
             (item->file.array.ndim != 2 || item->file.array.shape[1] < (int64_t)sizeof(float)))
             return malformed(at, "widened");
+        if (at.held && item->divided != gw_tensor_is_divisible(item))
+            return malformed(at, "divided");
         item->hides = (gw_hiding)gw_min((uint64_t)count_under(entry, "hides"), GW_HIDES_ROWS);
         item->without_in_edges = count_under(entry, "without_in_edges");
     }
     return GW_OK;
 }
 
-static gw_status read_node_type(reading at, const json_t *object, gw_node_type *type) {
+static gw_status read_node_type(reading at, const json_t *object, bool in_shard,
+                                gw_node_type *type) {
     int64_t count;
     GW_TRY(read_name(at, object, "name", type->name, sizeof type->name));
     GW_TRY(read_number(at, object, "count", GW_MAX_NODES, &count));
@@ -156,7 +162,13 @@ static gw_status read_node_type(reading at, const json_t *object, gw_node_type *
     GW_TRY(read_array_if(strings, at, object, "id_starts", ONLY(GW_U64), rows, &type->id_starts));
     GW_TRY(read_array_if(strings, at, object, "id_text", ONLY(GW_U8), ANY_ROWS, &type->id_text));
     type->isolated = count_under(object, "isolated");
-    GW_TRY(read_named(at, object, "tensors", TENSOR, rows, &type->tensors));
+    type->held = (gw_slots){(uint64_t)count_under(object, "held_first"),
+                            (uint64_t)count_under(object, "held_end")};
+    if (type->held.first > type->held.end || type->held.end > rows)
+        return malformed(at, "held_end");
+    reading among_tensors = at;
+    among_tensors.held = in_shard ? &type->held : NULL;
+    GW_TRY(read_named(among_tensors, object, "tensors", TENSOR, rows, &type->tensors));
     return read_named(at, object, "splits", ONLY(GW_I64), ANY_ROWS, &type->splits);
 }
 
@@ -208,13 +220,25 @@ static gw_status read_edge_type(reading at, const json_t *object, const gw_manif
     return read_edge_splits(at, object, &type->splits);
 }
 
+static gw_status read_shard(reading at, const json_t *object, gw_shard *shard) {
+    int64_t index, count, origin;
+    GW_TRY(read_number(at, object, "count", GW_MAX_RANKS, &count));
+    GW_TRY(read_number(at, object, "index", count - 1, &index));
+    GW_TRY(read_number(at, object, "origin", INT64_MAX, &origin));
+    *shard = (gw_shard){(int)index, (int)count, (uint64_t)origin};
+    return GW_OK;
+}
+
 static gw_status read_types(reading at, const json_t *root, gw_manifest *manifest) {
+    const json_t *shard = json_object_get(root, "shard");
+    if (shard)
+        GW_TRY(read_shard(at, shard, &manifest->shard));
     GW_TRY(start_list(at, root, "node_types", sizeof(gw_node_type), &manifest->node_types,
                       &manifest->num_node_types));
     GW_TRY(start_list(at, root, "edge_types", sizeof(gw_edge_type), &manifest->edge_types,
                       &manifest->num_edge_types));
     for (size_t t = 0; t < manifest->num_node_types; t++)
-        GW_TRY(read_node_type(at, element(root, "node_types", t), &manifest->node_types[t]));
+        GW_TRY(read_node_type(at, element(root, "node_types", t), shard, &manifest->node_types[t]));
     for (size_t t = 0; t < manifest->num_edge_types; t++)
         GW_TRY(
             read_edge_type(at, element(root, "edge_types", t), manifest, &manifest->edge_types[t]));

@@ -55,6 +55,7 @@ static json_t *pack_named(gw_named_arrays arrays) {
     for (const gw_named_array *item = arrays.items; item < arrays.items + arrays.count; item++) {
         json_t *entry = json_pack("{ss so}", "name", item->name, "array", pack_array(&item->file));
         entry = with(entry, "widened", json_integer(item->encoding != GW_AS_IT_IS));
+        entry = with(entry, "divided", json_integer(item->divided));
         entry = with(entry, "columns", pack_texts(item->columns));
         entry = with(entry, "categories", pack_texts(item->categories));
         entry = with(entry, "without_in_edges", json_integer(item->without_in_edges));
@@ -73,6 +74,8 @@ static json_t *pack_node_type(const gw_node_type *type) {
                   pack_named(type->tensors), "splits", pack_named(type->splits));
     entry = with(entry, "id_starts", pack_array(&type->id_starts));
     entry = with(entry, "id_text", pack_array(&type->id_text));
+    entry = with(entry, "held_first", json_integer((json_int_t)type->held.first));
+    entry = with(entry, "held_end", json_integer((json_int_t)type->held.end));
     return with(entry, "isolated", json_integer(type->isolated));
 }
 
@@ -103,6 +106,12 @@ static json_t *pack_edge_type(const gw_edge_type *type) {
     entry = with(entry, "generated", json_integer(type->generated));
     entry = with(entry, "splits", pack_named(type->splits));
     return with(entry, "whole", pack_edges(&type->whole_csr, type->whole_tensors));
+}
+
+static json_t *pack_shard(gw_shard shard) {
+    return shard.count == 0 ? json_null()
+                            : json_pack("{si si sI}", "index", shard.index, "count", shard.count,
+                                        "origin", (json_int_t)shard.origin);
 }
 
 static gw_status write_sealed(const json_t *root, const gw_file *directory, gw_error *err) {
@@ -139,5 +148,6 @@ gw_status gw_manifest_write(const gw_manifest *manifest, const gw_file *director
     json_auto_t *root =
         json_pack("{ss si so so}", "format", "graphwell", "version", GW_FORMAT_VERSION,
                   "node_types", node_types, "edge_types", edge_types);
+    root = with(root, "shard", pack_shard(manifest->shard));
     return write_sealed(root, directory, err);
 }

@@ -104,8 +104,8 @@ const char *gw_name_split(const char *name, gw_long_name *type) {
     return colon ? colon + 1 : name;
 }
 
-gw_status gw_manifest_find(const gw_manifest *manifest, gw_named_kind kind, const char *name,
-                           gw_found *found, gw_error *err) {
+gw_status gw_manifest_find_any(const gw_manifest *manifest, gw_named_kind kind, const char *name,
+                               gw_found *found, gw_error *err) {
     bool of_edges = kind >= GW_EDGE_TENSOR;
     size_t types = of_edges ? manifest->num_edge_types : manifest->num_node_types, matches = 0;
     gw_long_name owner;
@@ -131,6 +131,16 @@ gw_status gw_manifest_find(const gw_manifest *manifest, gw_named_kind kind, cons
     return settle(manifest, gw_named_kind_text(kind), name, matches, &choices, err);
 }
 
+gw_status gw_manifest_find(const gw_manifest *manifest, gw_named_kind kind, const char *name,
+                           gw_found *found, gw_error *err) {
+    GW_TRY(gw_manifest_find_any(manifest, kind, name, found, err));
+    return found->item->divided
+               ? gw_fail(err, GW_EINVAL,
+                         "%s: is shard %d of %d, so only a distributed loader can read '%s'",
+                         manifest->path, manifest->shard.index, manifest->shard.count, name)
+               : GW_OK;
+}
+
 gw_status gw_name_check(gw_named_kind kind, const char *name, gw_error *err) {
     static const char *const batch_fields[] = {"n_id",
                                                "ids",
@@ -141,7 +151,8 @@ gw_status gw_name_check(gw_named_kind kind, const char *name, gw_error *err) {
                                                "num_sampled_nodes",
                                                "num_sampled_edges",
                                                "seed_time",
-                                               "edge_label_index"};
+                                               "edge_label_index",
+                                               "padding"};
     if (!gw_name_is_valid(name))
         return gw_fail(err, GW_EINVAL,
                        "'%.140s' cannot name a %s: use up to %d letters, digits, '_', '-' and '.'",

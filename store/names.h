@@ -37,9 +37,11 @@ typedef struct {
     gw_named_array *item;
 } gw_found;
 
-/* name is "TYPE:NAME", or "NAME" if only one type has it. */
+/* name is "TYPE:NAME", or "NAME" if only one type has it. The first refuses a divided tensor. */
 gw_status gw_manifest_find(const gw_manifest *manifest, gw_named_kind kind, const char *name,
                            gw_found *found, gw_error *err);
+gw_status gw_manifest_find_any(const gw_manifest *manifest, gw_named_kind kind, const char *name,
+                               gw_found *found, gw_error *err);
 
 /* Cuts "TYPE:NAME" at its last colon. Returns NAME, and leaves type empty if there is no colon. */
 const char *gw_name_split(const char *name, gw_long_name *type);

@@ -52,8 +52,10 @@ static gw_status open_store(gw_store *store, const char *path, gw_store_options 
         return gw_fail(err, GW_EINVAL, "%d is not a gw_io", (int)options.io);
     if (options.scratch_size && !options.scratch)
         return gw_fail(err, GW_EINVAL, "a scratch size needs a scratch directory");
+    store->default_threads = options.threads == 0;
+    store->ranks = 1;
     GW_TRY(gw_machine_defaults(&options.memory, &options.threads, err));
-    store->info.memory = options.memory;
+    store->info.memory = store->budget = options.memory;
     store->info.threads = options.threads;
     store->io = options.io;
     GW_TRY(open_files(store, path, err));
@@ -78,6 +80,29 @@ gw_status gw_store_open(const char *path, const gw_store_options *options, gw_st
         *out = NULL;
     }
     return status;
+}
+
+static gw_status share_array(gw_array_file *file, void *ranks, gw_error *err) {
+    (void)err;
+    file->other_users = *(int *)ranks - 1;
+    return GW_OK;
+}
+
+void gw_store_share(gw_store *store, gw_sharing sharing) {
+    gw_store_info *info = &store->info;
+    size_t before = (size_t)store->ranks, after = (size_t)sharing.ranks;
+    store->ranks = sharing.ranks;
+    store->scratch_size = store->scratch_size / after * before;
+    info->memory = sharing.budget / after;
+    if (store->default_threads)
+        info->threads = (int)gw_max((size_t)info->threads * before / after, 1);
+    gw_manifest_visit(&store->manifest, share_array, &sharing.ranks, NULL);
+    for (size_t t = 0; t < info->num_node_types; t++) {
+        gw_named_arrays tensors = store->manifest.node_types[t].tensors;
+        for (size_t i = 0; i < tensors.count; i++)
+            if (tensors.items[i].divided)
+                tensors.items[i].file.other_users = sharing.with_same_shard - 1;
+    }
 }
 
 gw_store *gw_store_retain(gw_store *store) {

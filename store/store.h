@@ -14,6 +14,10 @@ struct gw_store {
     _Atomic gw_io io;     /* GW_IO_AUTO until it is first needed */
     char *scratch;
     size_t scratch_size;
+    /* Of the budget, info has this process's part, as scratch_size is its part of that. */
+    size_t budget;
+    int ranks; /* that share them */
+    bool default_threads;
     /* What the loaders share. Its type belongs to them. */
     _Atomic(struct gw_ledger *) ledger;
     void (*destroy_ledger)(struct gw_ledger *ledger);
@@ -21,9 +25,17 @@ struct gw_store {
 
 gw_store *gw_store_retain(gw_store *store);
 
+typedef struct {
+    size_t budget;
+    int ranks, with_same_shard; /* on this machine */
+} gw_sharing;
+
+/* Divides the handle's resources among more ranks than before. No loader may be running. */
+void gw_store_share(gw_store *store, gw_sharing sharing);
+
 /* Whether a lookup may go through the mappings, and leave their pages in memory. */
 static inline bool gw_store_fits(const gw_store *store) {
-    return store->info.total_bytes <= store->info.memory / 4 * 3;
+    return store->info.total_bytes <= store->budget / 4 * 3;
 }
 
 /* Whether sweeps use the direct reader. */

@@ -47,6 +47,7 @@ typedef struct {
     int64_t batch_size;           /* seeds, links, walks, parts or roots */
     int64_t num_nodes, num_edges; /* of all types */
     int num_hops;
+    bool padding; /* it repeats a seed of another rank, to keep step: leave it out of results */
     int64_t *input_id;  /* [batch_size] positions among the seeds; e_id if those are all edges */
     gw_array seed_time; /* [batch_size] int64 or float64, if times are used */
 
@@ -84,7 +85,15 @@ GW_API int64_t gw_batch_steps(const gw_batch *batch);
 GW_API gw_status gw_batch_save(const gw_batch *batch, const gw_store *store, const char *path,
                                gw_error *err);
 
-/* The source of batch memory, for callers who need their own: pinned memory, say. A batch's arrays
+/* For copies to a device, which need pinned memory. The loader's blocks go round from batch to
+ * batch, so each is pinned once: this gives the batch's block if it is new, and otherwise NULL, as
+ * it does for a block that is small or an allocator's. The library then no longer frees that block
+ * by itself. It keeps those that it is done with until gw_batch_unpin_retired, which any thread may
+ * call: that passes each to unpin, and frees it. */
+GW_API void *gw_batch_block_to_pin(gw_batch *batch, size_t *bytes);
+GW_API void gw_batch_unpin_retired(void (*unpin)(void *block));
+
+/* The source of batch memory, for callers who need their own. A batch's arrays
  * lie in one block, which must be 64-byte aligned; blocks are reused. allocate returns NULL on
  * failure. Both are called from any thread until the loader and all its batches are gone. */
 typedef struct {

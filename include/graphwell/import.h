@@ -93,6 +93,18 @@ GW_API gw_status gw_export(const gw_store *store, const char *path, const gw_res
                            gw_error *err);
 
 typedef struct {
+    int count;
+    bool only_one; /* write just the shard of this index */
+    int index;
+} gw_shard_options;
+
+/* Writes shard-0.gw and so on into a directory, each whole or not at all. A shard is a store with
+ * the whole topology, but of the node tensors that have several values in a row, only its share of
+ * the parts. Loaders of ranks that have all the shards among them exchange those rows. */
+GW_API gw_status gw_export_shards(const gw_store *store, const char *path, gw_shard_options options,
+                                  const gw_resources *resources, gw_error *err);
+
+typedef struct {
     const char *workload; /* "small" (default), "P" or "L": the defaults of the next four */
     int64_t num_nodes, num_edges;
     int features, classes;

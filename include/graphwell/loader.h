@@ -3,6 +3,7 @@
 #define GRAPHWELL_LOADER_H
 
 #include "batch.h"
+#include "ranks.h"
 
 GW_BEGIN_API
 
@@ -26,6 +27,14 @@ typedef struct {
     bool strictly_before; /* leave out the seed's own time too */
     double window;        /* and what is older than the seed's time minus this, unless it is 0 */
 } gw_time_options;
+
+/* Rows of a node tensor that the caller holds elsewhere: on a GPU, say. In a batch, the tensor has
+ * the rows of only the other nodes, in their order. */
+typedef struct {
+    const char *tensor;
+    const int64_t *nodes;
+    size_t count;
+} gw_omitted_rows;
 
 typedef struct {
     const int64_t *fanouts; /* in-edges drawn per node and edge type, from the seeds outward; -1
@@ -54,6 +63,9 @@ typedef struct {
     bool labor;    /* the nodes of a hop favour the same neighbours, so that fewer rows are read */
     const char *weights; /* an edge tensor to draw by. Types that lack it are drawn uniformly. */
     gw_time_options time;
+
+    bool keep_narrow; /* hand narrow tensors out as docs/format.md has them, unless being written */
+    gw_omitted_rows omitted;
 } gw_sample_options;
 
 /* ---- What an epoch goes through -------------------------------------------------------------- */
@@ -121,6 +133,7 @@ typedef struct {
                             edge's own */
     gw_link_options links;
     gw_walk_options walks;
+    gw_rank_options ranks;
 
     /* Optional: follows, and may cancel, the building of arrays in gw_loader_create. */
     gw_progress_fn progress;
@@ -187,7 +200,7 @@ GW_API gw_status gw_loader_save_walks(gw_loader *loader, const char *path,
                                       const gw_resources *resources, gw_walk_file *result,
                                       gw_error *err);
 
-/* How the budget is divided, in bytes. */
+/* How the budget is divided, in bytes. Of ranks that share one, each shows its part. */
 typedef struct {
     size_t budget;
     size_t resident; /* arrays that stay in memory */
@@ -197,6 +210,7 @@ typedef struct {
     size_t window; /* rows read for coming batches */
     size_t scratch;
     bool topology_resident, tensors_resident;
+    bool shares_sweeps; /* with other ranks */
     int64_t sampled_together, window_batches;
     const char *reader; /* "memory", "mmap" or "direct" */
 } gw_plan;
@@ -210,6 +224,8 @@ typedef struct {
     double idle_seconds;    /* the loader waited for the caller */
     double stalled_seconds; /* the caller waited for the loader */
     size_t read_bytes, written_bytes;
+    double exchanging_seconds; /* with other ranks, on the caller's thread */
+    size_t sent_bytes;
     size_t used_bytes;      /* of the rows in the batches */
     const char *bottleneck; /* one line: what limits the speed, and what would help */
 } gw_report;

@@ -6,6 +6,8 @@
 
 GW_BEGIN_API
 
+#define GW_MAX_RANKS 1024 /* and shards */
+
 typedef struct gw_store gw_store;
 
 typedef enum {
@@ -103,6 +105,7 @@ typedef struct {
     size_t topology_bytes, total_bytes;
     size_t memory; /* the budget and threads in force */
     int threads;
+    int shard, num_shards; /* both 0 for a whole store; see gw_export_shards */
 } gw_store_info;
 
 /* Names. A node type is "paper", and an edge type "paper:cites:paper" or just "cites"; NULL is the

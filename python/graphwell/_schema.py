@@ -88,6 +88,9 @@ class Schema:
         self.num_nodes: int = info.num_nodes
         self.num_edges: int = info.num_edges
         self.memory: int = info.memory
+        self.shard: tuple[int, int] | None = (
+            (info.shard, info.num_shards) if info.num_shards else None
+        )
         self.node_types = {kind.name: kind for kind in nodes}
         self.edge_types = {(kind.source, kind.relation, kind.destination): kind for kind in edges}
         self.directed = any(kind.directed for kind in edges)

@@ -22,6 +22,7 @@ from ._values import (
     PathLike,
     Size,
     c_choice,
+    c_integer,
     c_size,
     c_text,
     c_threads,
@@ -178,15 +179,29 @@ class Store(Sampling):
     def __delitem__(self, name: str) -> None:
         self.update(drop=[name])
 
-    def export(self, directory: PathLike, *, progress: bool = True) -> None:
-        """Writes the edges as CSV and the tensors as .npy files, in a new directory."""
+    def export(
+        self,
+        directory: PathLike,
+        *,
+        shards: int | None = None,
+        only: int | None = None,
+        progress: bool = True,
+    ) -> None:
+        """Writes the edges as CSV and the tensors as .npy files, in a new directory.
+
+        With `shards`, writes so many stores there instead, or `only` one of them: shard-0.gw and
+        so on, each with the whole topology and its share of the features."""
         handle = self.handle
+        export = partial(c_import.export_store, handle.pointer, c_text(directory))
+        if shards is not None or only is not None:
+            count, index = (
+                c_integer("shards", shards, bits=31),
+                c_integer("only", only or 0, bits=31),
+            )
+            options = c_import.ShardOptions(count, only is not None, index)
+            export = partial(c_import.export_shards, handle.pointer, c_text(directory), options)
         run_with_progress(
-            lambda report: c_import.export_store(
-                handle.pointer,
-                c_text(directory),
-                _native.Resources(self.memory, self._options.threads, report),
-            ),
+            lambda report: export(_native.Resources(self.memory, self._options.threads, report)),
             show=progress,
         )
 

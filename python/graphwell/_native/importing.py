@@ -84,5 +84,10 @@ class ImportOptions(Structure):
     )
 
 
+class ShardOptions(Structure):
+    _fields_ = (("count", c_int), ("only_one", c_bool), ("index", c_int))
+
+
 import_store = fallible("import", c_char_p, POINTER(ImportOptions))
 export_store = fallible("export", c_void_p, c_char_p, POINTER(Resources))
+export_shards = fallible("export_shards", c_void_p, c_char_p, ShardOptions, POINTER(Resources))

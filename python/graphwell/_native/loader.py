@@ -1,6 +1,7 @@
-"""graphwell/batch.h and graphwell/loader.h"""
+"""graphwell/batch.h, graphwell/loader.h and graphwell/ranks.h"""
 
 from ctypes import (
+    CFUNCTYPE,
     POINTER,
     Structure,
     c_bool,
@@ -52,6 +53,7 @@ class Batch(Structure):
         ("num_nodes", c_int64),
         ("num_edges", c_int64),
         ("num_hops", c_int),
+        ("padding", c_bool),
         ("input_id", c_void_p),
         ("seed_time", Array),
         ("node_types", POINTER(BatchNodes)),
@@ -86,6 +88,10 @@ class TimeOptions(Structure):
     )
 
 
+class OmittedRows(Structure):
+    _fields_ = (("tensor", c_char_p), ("nodes", c_void_p), ("count", c_size_t))
+
+
 class SampleOptions(Structure):
     _fields_ = (
         ("fanouts", POINTER(c_int64)),
@@ -108,6 +114,8 @@ class SampleOptions(Structure):
         ("labor", c_bool),
         ("weights", c_char_p),
         ("time", TimeOptions),
+        ("keep_narrow", c_bool),
+        ("omitted", OmittedRows),
     )
 
 
@@ -135,6 +143,22 @@ class WalkOptions(Structure):
     )
 
 
+AllToAll = CFUNCTYPE(
+    c_int, c_void_p, c_void_p, POINTER(c_int64), c_void_p, POINTER(c_int64), c_void_p
+)
+Unpin = CFUNCTYPE(None, c_void_p)
+
+
+class RankOptions(Structure):
+    _fields_ = (
+        ("rank", c_int),
+        ("world_size", c_int),
+        ("on_machine", c_int),
+        ("all_to_all", AllToAll),
+        ("context", c_void_p),
+    )
+
+
 class LoaderOptions(Structure):
     _fields_ = (
         ("sample", SampleOptions),
@@ -154,6 +178,7 @@ class LoaderOptions(Structure):
         ("seed_times", Array),
         ("links", LinkOptions),
         ("walks", WalkOptions),
+        ("ranks", RankOptions),
         ("progress", Progress),
         ("progress_context", c_void_p),
     )
@@ -174,6 +199,7 @@ class Plan(Structure):
         ("scratch", c_size_t),
         ("topology_resident", c_bool),
         ("tensors_resident", c_bool),
+        ("shares_sweeps", c_bool),
         ("sampled_together", c_int64),
         ("window_batches", c_int64),
         ("reader", c_char_p),
@@ -195,6 +221,8 @@ class Report(Structure):
         ("stalled_seconds", c_double),
         ("read_bytes", c_size_t),
         ("written_bytes", c_size_t),
+        ("exchanging_seconds", c_double),
+        ("sent_bytes", c_size_t),
         ("used_bytes", c_size_t),
         ("bottleneck", c_char_p),
     )
@@ -202,6 +230,8 @@ class Report(Structure):
 
 store_batch = fallible("store_batch", c_void_p, POINTER(LoaderOptions), Out)
 batch_release = plain("batch_release", None, c_void_p)
+batch_block_to_pin = plain("batch_block_to_pin", c_void_p, c_void_p, POINTER(c_size_t))
+batch_unpin_retired = plain("batch_unpin_retired", None, Unpin)
 loader_create = fallible("loader_create", c_void_p, POINTER(LoaderOptions), Out)
 loader_free = plain("loader_free", None, c_void_p)
 loader_length = plain("loader_length", c_int64, c_void_p)

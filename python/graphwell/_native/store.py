@@ -98,6 +98,8 @@ class StoreInfo(Structure):
         ("total_bytes", c_size_t),
         ("memory", c_size_t),
         ("threads", c_int),
+        ("shard", c_int),
+        ("num_shards", c_int),
     )
 
 

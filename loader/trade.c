@@ -1,0 +1,111 @@
+#include "loader/trade.h"
+
+#include "loader/shipment.h"
+
+enum { POLLING, ORDERING, SHIPPING };
+
+void gw_trade_open(gw_trade *trade, gw_run *run) {
+    gw_line_init(&trade->line, run);
+    run->line = &trade->line;
+    trade->line.sampled.limit = trade->ordered = run->first;
+    trade->assembler = (gw_assembler){run->recipe, .pool = run->queue.pool};
+    trade->post.traffic = &run->counters->sent;
+}
+
+void gw_trade_close(gw_trade *trade) {
+    gw_assembler_free(&trade->assembler);
+    gw_line_free(&trade->line);
+    gw_post_close_boxes(&trade->post);
+}
+
+static gw_status start(gw_trade *trade, gw_error *err) {
+    GW_TRY(gw_post_open_boxes(&trade->post, trade->line.run->recipe->owners.section, err));
+    return gw_line_open_intake(&trade->line, &trade->assembler.intake, err);
+}
+
+static gw_status list_rows(gw_trade *trade, gw_job *const *jobs, size_t count, gw_error *err) {
+    gw_line *line = &trade->line;
+    if (trade->ordered == line->first)
+        GW_TRY(gw_line_plan_window(line, jobs, count, err));
+    for (size_t j = 0; j < count; j++)
+        GW_TRY(gw_job_list_rows(jobs[j], line->run->recipe, line->window.hot, err));
+    return GW_OK;
+}
+
+/* Lets the jobs before end on to the window. */
+static gw_status order(gw_trade *trade, int64_t end, gw_error *err) {
+    gw_line *line = &trade->line;
+    size_t count = (size_t)(end - trade->ordered);
+    GW_SCOPED(gw_buffer) list = {0};
+    trade->post.topic.task = ORDERING;
+    gw_status status = gw_buffer_reserve(&list, count, sizeof(void *), err);
+    if (status != GW_OK)
+        return gw_post_announce(&trade->post, &end, 0, status, err);
+    gw_job **jobs = list.data;
+    gw_channel_list_held(&line->sampled, jobs, count);
+    for (size_t j = 0; j < count; j++)
+        GW_TRY(gw_order_rows(&trade->post, line->run->recipe, jobs[j], err));
+    GW_TRY(gw_post_announce(&trade->post, &end, 0, list_rows(trade, jobs, count, err), err));
+    gw_channel_set_limit(&line->sampled, trade->ordered = end);
+    if (end == line->run->seeds->batches)
+        gw_channel_close(&line->sampled);
+    return GW_OK;
+}
+
+static gw_status ship(gw_trade *trade, gw_error *err) {
+    gw_line *line = &trade->line;
+    gw_job *job = gw_channel_peek(&line->swept);
+    gw_batch *batch = NULL;
+    trade->post.topic.task = SHIPPING;
+    trade->assembler.hot = line->window.hot;
+    gw_status status = gw_assemble_begin(&trade->assembler, job, &batch, err);
+    status = gw_ship_rows(&trade->post, &trade->assembler, job, batch, status, err);
+    if (status == GW_OK)
+        status = gw_post_announce(&trade->post, &job->number, 0,
+                                  gw_assemble_finish(&trade->assembler, job, batch, err), err);
+    gw_job_destroy(gw_channel_pop(&line->swept));
+    if (status == GW_OK)
+        gw_run_deliver(line->run, batch);
+    else
+        gw_batch_release(batch);
+    return status;
+}
+
+enum { ORDERED, SAMPLED, SWEPT, FACTS };
+
+static gw_status await_progress(gw_trade *trade, int64_t batch, int timeout_ms, int64_t *facts,
+                                gw_error *err) {
+    gw_line *line = &trade->line;
+    if (!trade->post.outbox.data)
+        GW_TRY(start(trade, err));
+    bool ordered = batch < trade->ordered;
+    facts[ORDERED] = trade->ordered;
+    facts[SWEPT] = gw_channel_await_job(&line->swept, batch, ordered ? timeout_ms : 0);
+    facts[SAMPLED] = gw_channel_await_job(&line->sampled, batch, ordered ? 0 : timeout_ms);
+    return gw_queue_check(&line->run->queue, err);
+}
+
+gw_status gw_trade_poll(gw_trade *trade, gw_position at, int timeout_ms, gw_status status,
+                        gw_trade_result *result, gw_error *err) {
+    gw_post *post = &trade->post;
+    int64_t least[FACTS] = {0};
+    if (status == GW_OK)
+        status = await_progress(trade, at.batch, timeout_ms, least, err);
+    post->topic = (gw_post_topic){post->topic.loader, at.epoch, at.batch, POLLING};
+    GW_TRY(gw_post_announce(post, least, FACTS, status, err));
+    *result = GW_TRADE_RESTART;
+    for (const gw_note *note = post->notes; note < post->notes + post->ranks.world_size; note++) {
+        if (note->facts[ORDERED] != trade->ordered)
+            return GW_OK;
+        for (size_t fact = 0; fact < FACTS; fact++)
+            least[fact] = note->facts[fact] < least[fact] ? note->facts[fact] : least[fact];
+    }
+    *result = least[SWEPT] > at.batch ? GW_TRADE_QUEUED : GW_TRADE_WAITING;
+    double mark = gw_now();
+    if (least[SAMPLED] > trade->ordered)
+        GW_TRY(order(trade, least[SAMPLED], err));
+    if (*result == GW_TRADE_QUEUED)
+        GW_TRY(ship(trade, err));
+    gw_traffic_add(post->traffic, 0, mark);
+    return GW_OK;
+}
