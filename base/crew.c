@@ -2,11 +2,10 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/task.h"
-
-enum { MAX_BRIEF_HELPERS = 15 };
 
 typedef struct shared_loop {
     size_t count, grain;
@@ -21,16 +20,42 @@ struct gw_crew {
     pthread_mutex_t lock;
     pthread_cond_t changed, job_done;
     shared_loop *newest, job;
-    bool dismissed;
-    int threads;
-    pthread_t leader;
+    bool dismissed, is_team;
+    size_t limit, started, idle; /* of the members */
+    pthread_t members[GW_MAX_THREADS];
+    cpu_set_t cpus;
+    pid_t process; /* of a team */
 };
 
+#define CREW                                                                                       \
+    { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER }
+
 static _Thread_local gw_crew *own_crew;
+static _Thread_local bool in_team;
 
 static void take_pieces(shared_loop *loop) {
     for (size_t first; (first = atomic_fetch_add(&loop->next, loop->grain)) < loop->count;)
         loop->piece(loop->context, first, gw_min(first + loop->grain, loop->count));
+}
+
+static void *serve(void *crew);
+
+static gw_status start_member(gw_crew *crew, gw_error *err) {
+    if (crew->started == 0 && sched_getaffinity(0, sizeof crew->cpus, &crew->cpus) != 0)
+        CPU_ZERO(&crew->cpus);
+    cpu_set_t others = crew->cpus;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    GW_TRY(gw_thread_start_on(CPU_COUNT(&others) ? &others : NULL, &crew->members[crew->started],
+                              serve, crew, err));
+    crew->started++;
+    crew->idle++;
+    return GW_OK;
+}
+
+/* With the lock, for a loop that the caller is about to work on. Each new member calls the next. */
+static void call_for_help(gw_crew *crew, const shared_loop *loop) {
+    if (crew->idle == 0 && crew->started < crew->limit && loop->next + loop->grain < loop->count)
+        start_member(crew, NULL);
 }
 
 static void post(gw_crew *crew, shared_loop *loop) {
@@ -56,35 +81,54 @@ static void help_or_sleep(gw_crew *crew, const shared_loop *own) {
         pthread_cond_wait(&crew->changed, &crew->lock);
         return;
     }
+    crew->idle -= !own;
     chosen->helpers++;
+    call_for_help(crew, chosen);
     pthread_mutex_unlock(&crew->lock);
     take_pieces(chosen);
     pthread_mutex_lock(&crew->lock);
+    crew->idle += !own;
     if (--chosen->helpers == 0)
         pthread_cond_broadcast(chosen == &crew->job ? &crew->job_done : &crew->changed);
 }
 
-static void *lead(void *argument) {
+static void *serve(void *argument) {
     gw_crew *crew = argument;
-#pragma omp parallel num_threads(crew->threads)
-    {
-        own_crew = crew;
-        pthread_mutex_lock(&crew->lock);
-        while (!crew->dismissed)
-            help_or_sleep(crew, NULL);
-        pthread_mutex_unlock(&crew->lock);
-        own_crew = NULL; /* The runtime may lend this thread to another team. */
-    }
+    if (CPU_COUNT(&crew->cpus))
+        sched_setaffinity(0, sizeof crew->cpus, &crew->cpus);
+    in_team = crew->is_team;
+    own_crew = in_team ? NULL : crew;
+    pthread_mutex_lock(&crew->lock);
+    while (!crew->dismissed)
+        help_or_sleep(crew, NULL);
+    pthread_mutex_unlock(&crew->lock);
     return NULL;
 }
 
-gw_status gw_crew_create(int threads, gw_crew **out, gw_error *err) {
+static void dismiss(gw_crew *crew) {
+    pthread_mutex_lock(&crew->lock);
+    crew->dismissed = true;
+    pthread_cond_broadcast(&crew->changed);
+    pthread_mutex_unlock(&crew->lock);
+    for (size_t member = 0; member < crew->started; member++)
+        pthread_join(crew->members[member], NULL);
+}
+
+static gw_crew *new_crew(gw_error *err) {
     gw_crew *crew = gw_new(1, sizeof *crew, err);
+    if (crew)
+        *crew = (gw_crew)CREW;
+    return crew;
+}
+
+gw_status gw_crew_create(int threads, gw_crew **out, gw_error *err) {
+    gw_crew *crew = new_crew(err);
     if (!crew)
         return GW_ENOMEM;
-    *crew = (gw_crew){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                      .threads = threads};
-    gw_status status = gw_thread_start(&crew->leader, lead, crew, err);
+    crew->limit = (size_t)threads;
+    pthread_mutex_lock(&crew->lock);
+    gw_status status = start_member(crew, err);
+    pthread_mutex_unlock(&crew->lock);
     if (status == GW_OK)
         *out = crew;
     else
@@ -93,13 +137,8 @@ gw_status gw_crew_create(int threads, gw_crew **out, gw_error *err) {
 }
 
 void gw_crew_destroy(gw_crew *crew) {
-    if (!crew)
-        return;
-    pthread_mutex_lock(&crew->lock);
-    crew->dismissed = true;
-    pthread_cond_broadcast(&crew->changed);
-    pthread_mutex_unlock(&crew->lock);
-    pthread_join(crew->leader, NULL);
+    if (crew)
+        dismiss(crew);
     free(crew);
 }
 
@@ -118,45 +157,79 @@ void gw_crew_wait(gw_crew *crew) {
     pthread_mutex_unlock(&crew->lock);
 }
 
-void gw_share(size_t count, size_t grain, gw_piece_fn piece, void *context) {
-    gw_crew *crew = own_crew;
-    shared_loop loop = {count, grain, piece, context};
-    if (!crew || count <= grain) {
-        take_pieces(&loop);
+static void share_with(gw_crew *crew, shared_loop *loop) {
+    if (!crew || loop->count <= loop->grain) {
+        take_pieces(loop);
         return;
     }
     pthread_mutex_lock(&crew->lock);
-    post(crew, &loop);
+    post(crew, loop);
+    call_for_help(crew, loop);
     pthread_mutex_unlock(&crew->lock);
-    take_pieces(&loop);
-    pthread_mutex_lock(&crew->lock);
-    while (loop.helpers > 0)
-        help_or_sleep(crew, &loop);
-    withdraw(crew, &loop);
-    pthread_mutex_unlock(&crew->lock);
-}
-
-static void *help_briefly(void *loop) {
     take_pieces(loop);
-    return NULL;
+    pthread_mutex_lock(&crew->lock);
+    while (loop->helpers > 0)
+        help_or_sleep(crew, loop);
+    withdraw(crew, loop);
+    pthread_mutex_unlock(&crew->lock);
 }
 
-/* A new thread tends to wait on its creator's CPU. An OpenMP team then spins there for some 10 ms,
- * so these are plain threads, and start elsewhere. */
+void gw_share(size_t count, size_t grain, gw_piece_fn piece, void *context) {
+    share_with(own_crew, &(shared_loop){count, grain, piece, context});
+}
+
 void gw_share_briefly(size_t threads, size_t count, size_t grain, gw_piece_fn piece,
                       void *context) {
-    shared_loop loop = {count, grain, piece, context};
-    pthread_t helpers[MAX_BRIEF_HELPERS];
-    size_t started = 0;
-    cpu_set_t others = {0};
-    threads = gw_min(gw_min(threads, gw_ceil_div(count, grain)), MAX_BRIEF_HELPERS + 1);
-    if (threads > 1 && sched_getaffinity(0, sizeof others, &others) == 0)
-        CPU_CLR((size_t)sched_getcpu(), &others);
-    while (started + 1 < threads &&
-           gw_thread_start_on(CPU_COUNT(&others) ? &others : NULL, &helpers[started], help_briefly,
-                              &loop, NULL) == GW_OK)
-        started++;
-    take_pieces(&loop);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
+    if (threads <= 1 || own_crew) {
+        gw_share(count, grain, piece, context);
+        return;
+    }
+    gw_crew crew = CREW;
+    crew.limit = gw_min(threads, GW_MAX_THREADS) - 1;
+    own_crew = &crew;
+    gw_share(count, grain, piece, context);
+    own_crew = NULL;
+    dismiss(&crew);
+}
+
+static pthread_key_t team_key;
+static bool has_team_key;
+
+/* After a fork, the parent's team is left as it lies. */
+static void end_team(void *team) {
+    if (((gw_crew *)team)->process == getpid())
+        gw_crew_destroy(team);
+}
+
+static void create_team_key(void) {
+    has_team_key = pthread_key_create(&team_key, end_team) == 0;
+}
+
+static gw_crew *find_team(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_team_key);
+    gw_crew *team = has_team_key ? pthread_getspecific(team_key) : NULL;
+    if (!has_team_key || (team && team->process == getpid()))
+        return team;
+    if (!(team = new_crew(NULL)) || pthread_setspecific(team_key, team) != 0) {
+        free(team);
+        return NULL;
+    }
+    team->is_team = true;
+    team->process = getpid();
+    return team;
+}
+
+void gw_share_in_team(size_t threads, gw_piece_fn piece, void *context) {
+    gw_crew *team = threads > 1 && !in_team ? find_team() : NULL, *crew = own_crew;
+    if (!team) {
+        take_pieces(&(shared_loop){threads, 1, piece, context});
+        return;
+    }
+    team->limit = gw_max(team->limit, threads - 1);
+    in_team = true;
+    own_crew = NULL;
+    share_with(team, &(shared_loop){threads, 1, piece, context});
+    own_crew = crew;
+    in_team = false;
 }

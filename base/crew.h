@@ -1,27 +1,34 @@
-/* An OpenMP team that stays together, and shares loops among whichever members are idle.
+/* Threads that stay together, and share loops among whichever members are idle.
  *
- * This stands in for OpenMP's own tasks. Threads that wait at its barriers spin for milliseconds,
- * on the cores that the model needs, and LLVM's runtime, which conda installs as libgomp, crashes
- * on tasks whose team has gone. A crew's idle members sleep. */
+ * These are not an OpenMP team. That waits by spinning, on the cores that the model needs, and for
+ * 10 ms when it is new: the kernel tends to queue a new thread behind its creator. A crew's members
+ * start on another CPU, only once there is work for them, and sleep when idle. */
 #pragma once
 
 #include "base/error.h"
 
 typedef struct gw_crew gw_crew;
+typedef void (*gw_piece_fn)(void *context, size_t first, size_t end);
+
+/* Covers 0 to count in pieces of at most grain. On a crew's thread, idle members help. */
+void gw_share(size_t count, size_t grain, gw_piece_fn piece, void *context);
+
+/* ---- A crew that works while its owner does something else ---- */
 
 gw_status gw_crew_create(int threads, gw_crew **out, gw_error *err);
 
 /* The crew must be idle. Accepts NULL. */
 void gw_crew_destroy(gw_crew *crew);
 
-typedef void (*gw_piece_fn)(void *context, size_t first, size_t end);
-
 /* Has one member call job(context, 0, 1). One job at a time. */
 void gw_crew_start(gw_crew *crew, gw_piece_fn job, void *context);
 void gw_crew_wait(gw_crew *crew);
 
-/* Covers 0 to count in pieces of at most grain. On a crew's thread, idle members help. */
-void gw_share(size_t count, size_t grain, gw_piece_fn piece, void *context);
+/* ---- The caller as one of so many threads. If some cannot be started, the rest do it all. ---- */
 
-/* The same for work of a few milliseconds, on the caller's thread and short-lived helpers. */
+/* gw_share, with helpers that are gone when it returns. They also help with shares inside it. */
 void gw_share_briefly(size_t threads, size_t count, size_t grain, gw_piece_fn piece, void *context);
+
+/* Calls piece for each number below threads, with helpers that last as long as the calling thread.
+ * Inside a piece, shares and further calls of this get no help. */
+void gw_share_in_team(size_t threads, gw_piece_fn piece, void *context);

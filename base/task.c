@@ -1,10 +1,10 @@
 #include "base/task.h"
 
 #include <errno.h>
-#include <omp.h>
 #include <signal.h>
 
 #include "base/common.h"
+#include "base/crew.h"
 #include "base/machine.h"
 
 enum { PROGRESS_MS = 50 };
@@ -90,17 +90,20 @@ gw_status gw_task_run(const gw_resources *resources, gw_job_fn job, void *argume
 typedef struct {
     gw_task *task;
     gw_loop loop;
-    atomic_size_t failed_item;
+    int64_t units; /* of progress, for each item */
+    atomic_size_t unclaimed, failed_item;
+    size_t finished;
     gw_error failure;
     pthread_mutex_t lock;
+    pthread_cond_t turn_passed;
 } running_loop;
 
-static void run_step(running_loop *running, gw_step_fn step, size_t item) {
+static void run_step(running_loop *running, gw_step_fn step, size_t item, int thread) {
     if (!step || item >= running->failed_item)
         return;
     gw_error error;
     if (gw_task_check(running->task, &error) == GW_OK &&
-        step(running->loop.context, item, omp_get_thread_num(), &error) == GW_OK)
+        step(running->loop.context, item, thread, &error) == GW_OK)
         return;
     pthread_mutex_lock(&running->lock);
     if (item < running->failed_item) {
@@ -110,27 +113,36 @@ static void run_step(running_loop *running, gw_step_fn step, size_t item) {
     pthread_mutex_unlock(&running->lock);
 }
 
-gw_status gw_task_loop(gw_task *task, gw_loop loop, gw_error *err) {
-    running_loop running = {task, loop, .failed_item = SIZE_MAX, .lock = PTHREAD_MUTEX_INITIALIZER};
-    int64_t step =
-        loop.stage ? (int64_t)gw_ceil_div(gw_max(loop.units, 1), gw_max(loop.count, 1)) : 0;
-    if (loop.stage)
-        GW_TRY(gw_task_report(task, loop.stage, 0, step * (int64_t)loop.count, err));
-#pragma omp parallel num_threads(task->threads) if (loop.count > 1)
-    if (loop.finish) {
-#pragma omp for ordered schedule(dynamic)
-        for (size_t item = 0; item < loop.count; item++) {
-            run_step(&running, loop.work, item);
-#pragma omp ordered
-            run_step(&running, loop.finish, item);
-            task->done += step;
-        }
-    } else {
-#pragma omp for schedule(dynamic)
-        for (size_t item = 0; item < loop.count; item++) {
-            run_step(&running, loop.work, item);
-            task->done += step;
-        }
+static void finish_in_turn(running_loop *running, size_t item, int thread) {
+    pthread_mutex_lock(&running->lock);
+    while (running->finished != item)
+        pthread_cond_wait(&running->turn_passed, &running->lock);
+    pthread_mutex_unlock(&running->lock);
+    run_step(running, running->loop.finish, item, thread);
+    pthread_mutex_lock(&running->lock);
+    running->finished++;
+    pthread_cond_broadcast(&running->turn_passed);
+    pthread_mutex_unlock(&running->lock);
+}
+
+static void take_items(void *context, size_t thread, size_t end) {
+    (void)end;
+    running_loop *running = context;
+    for (size_t item; (item = running->unclaimed++) < running->loop.count;) {
+        run_step(running, running->loop.work, item, (int)thread);
+        if (running->loop.finish)
+            finish_in_turn(running, item, (int)thread);
+        running->task->done += running->units;
     }
+}
+
+gw_status gw_task_loop(gw_task *task, gw_loop loop, gw_error *err) {
+    running_loop running = {task, loop, .failed_item = SIZE_MAX, .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .turn_passed = PTHREAD_COND_INITIALIZER};
+    if (loop.stage) {
+        running.units = (int64_t)gw_ceil_div(gw_max(loop.units, 1), gw_max(loop.count, 1));
+        GW_TRY(gw_task_report(task, loop.stage, 0, running.units * (int64_t)loop.count, err));
+    }
+    gw_share_in_team(gw_clamp((size_t)task->threads, 1, loop.count), take_items, &running);
     return gw_fail_with(err, &running.failure);
 }

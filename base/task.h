@@ -1,7 +1,7 @@
 /* Long jobs: their threads, progress and cancellation.
  *
- * A thread that has led an OpenMP team hangs in its next team after fork. So teams are led only
- * by threads that the library started, which no child inherits. */
+ * A thread that has led an OpenMP team hangs in its next team after fork. So jobs run on
+ * threads that the library started, which no child inherits. */
 #pragma once
 
 #include <pthread.h>

@@ -1,7 +1,6 @@
 #include "text/blocks.h"
 
-#include <omp.h>
-
+#include "base/crew.h"
 #include "text/separator.h"
 
 enum { SPARE_BYTES = 16, MAX_HEADER_LINE = 64 };
@@ -164,8 +163,10 @@ static bool take_block(streaming *job, parcel *next, gw_error *error) {
     return taken;
 }
 
-static void stream_blocks(streaming *job) {
-    parcel own = {.block.thread = omp_get_thread_num()};
+static void stream_blocks(void *context, size_t thread, size_t end) {
+    (void)end;
+    streaming *job = context;
+    parcel own = {.block.thread = (int)thread};
     for (gw_error error = {0}; take_block(job, &own, &error);) {
         if (error.status == GW_OK) {
             own.block.lines = gw_text_count(own.block.text, job->preview->dialect.newline);
@@ -201,8 +202,7 @@ gw_status gw_blocks_read(gw_workspace space, const gw_preview *preview, gw_text_
                      .turn_passed = PTHREAD_COND_INITIALIZER};
     for (const gw_part *part = preview->parts; part; part = part->next)
         job.total_bytes += part->size;
-#pragma omp parallel num_threads(space.task->threads) if (!preview->whole)
-    stream_blocks(&job);
+    gw_share_in_team(preview->whole ? 1 : (size_t)space.task->threads, stream_blocks, &job);
     gw_inflow_free(&job.inflow);
     gw_buffer_free(&job.carried);
     return gw_fail_with(err, &job.failure);
