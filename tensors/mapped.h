@@ -19,6 +19,9 @@ struct gw_mapped {
     pid_t process;
     gw_resources resources; /* its defaults are filled in when first needed */
 
+    atomic_size_t warm_probes;  /* since the last cold one */
+    atomic_size_t trusted_rows; /* that pass for warm before the next probe */
+
     gw_store *store; /* if it is in one */
     size_t type;
     gw_named_array *named;
@@ -53,13 +56,12 @@ gw_status gw_mapped_find_rows(const gw_mapped *tensor, const int64_t *ids, size_
 void gw_mapped_request(const gw_mapped *tensor, const gw_rider *sorted, size_t first, size_t count);
 
 /* Starts reading those of the rows that seem not to be in memory. */
-gw_status gw_mapped_warm(const gw_mapped *tensor, const uint32_t *rows, size_t count,
-                         gw_error *err);
+gw_status gw_mapped_warm(gw_mapped *tensor, const uint32_t *rows, size_t count, gw_error *err);
 
 void gw_mapped_await_announced(gw_mapped *tensor);
 
 /* The share of a sample of the rows that is not in memory. */
-double gw_mapped_cold_share(const gw_mapped *tensor, const uint32_t *rows, size_t count);
+double gw_mapped_cold_share(gw_mapped *tensor, const uint32_t *rows, size_t count);
 
 gw_resources gw_mapped_resources(gw_mapped *tensor);
 

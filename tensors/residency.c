@@ -8,7 +8,8 @@
 
 #include "tensors/mapped.h"
 
-enum { ROWS_PER_PROBE = 512, MAX_PROBES = 32, PIECE_PAGES = 1 << 14, SHARING_SAMPLE = 1024 };
+enum { ROWS_PER_PROBE = 512, MAX_PROBES = 32, PROBES_PER_TRUSTED_ROW = 16 };
+enum { PIECE_PAGES = 1 << 14, SHARING_SAMPLE = 1024 };
 #define MAPPED_EXCLUSIVELY ((uint64_t)1 << 56) /* in /proc/self/pagemap */
 
 static size_t used_bytes(const gw_mapped *tensor) {
@@ -16,7 +17,14 @@ static size_t used_bytes(const gw_mapped *tensor) {
            gw_array_file_bytes(&tensor->file);
 }
 
-double gw_mapped_cold_share(const gw_mapped *tensor, const uint32_t *rows, size_t count) {
+/* A probe takes as long as copying tens of rows, so a long run of warm ones vouches for the next
+ * small lookups. Threads that race over the counts only move the next probe. */
+double gw_mapped_cold_share(gw_mapped *tensor, const uint32_t *rows, size_t count) {
+    size_t trusted = atomic_load_explicit(&tensor->trusted_rows, memory_order_relaxed);
+    if (count <= trusted) {
+        atomic_store_explicit(&tensor->trusted_rows, trusted - count, memory_order_relaxed);
+        return 0;
+    }
     size_t page = (size_t)getpagesize(),
            probes = gw_min(count, gw_min(2 + count / ROWS_PER_PROBE, MAX_PROBES)), cold = 0;
     for (size_t probe = 0; probe < probes; probe++) {
@@ -26,6 +34,8 @@ double gw_mapped_cold_share(const gw_mapped *tensor, const uint32_t *rows, size_
         mincore((char *)row - (uintptr_t)row % page, 1, &resident);
         cold += !(resident & 1);
     }
+    tensor->warm_probes = cold ? 0 : tensor->warm_probes + probes;
+    tensor->trusted_rows = gw_min(tensor->warm_probes / PROBES_PER_TRUSTED_ROW, ROWS_PER_PROBE);
     return (double)cold / (double)gw_max(probes, 1);
 }
 
@@ -42,8 +52,7 @@ void gw_mapped_request(const gw_mapped *tensor, const gw_rider *sorted, size_t f
     }
 }
 
-gw_status gw_mapped_warm(const gw_mapped *tensor, const uint32_t *rows, size_t count,
-                         gw_error *err) {
+gw_status gw_mapped_warm(gw_mapped *tensor, const uint32_t *rows, size_t count, gw_error *err) {
     if (gw_mapped_cold_share(tensor, rows, count) == 0)
         return GW_OK;
     GW_SCOPED(gw_rider) sorted = {0};
@@ -53,7 +62,7 @@ gw_status gw_mapped_warm(const gw_mapped *tensor, const uint32_t *rows, size_t c
 }
 
 static void *announce(void *argument) {
-    const gw_mapped *tensor = argument;
+    gw_mapped *tensor = argument;
     gw_mapped_warm(tensor, tensor->announced.data, tensor->num_announced,
                    NULL); /* It is only a hint. */
     return NULL;
@@ -141,6 +150,7 @@ gw_status gw_mapped_advise(gw_mapped *tensor, gw_advice advice, gw_error *err) {
                    ? GW_OK
                    : gw_fail_errno(err, errno, tensor->info.path, "unlock");
     case GW_ADVISE_EVICT:
+        tensor->warm_probes = tensor->trusted_rows = 0;
         return evict(tensor, err);
     default:
         if ((unsigned)advice >= GW_COUNT(hints))
