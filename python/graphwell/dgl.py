@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import dgl
@@ -17,6 +17,7 @@ from dgl.dataloading import (
     negative_sampler,
 )
 
+from ._dgl_graphs import Mould, Rows
 from ._epochs import Epochs, Position
 from ._recipe import Links, Recipe, Seeds
 from ._torch import (
@@ -41,7 +42,6 @@ __all__ = [
     "negative_sampler",
 ]
 
-Rows = dict[Any, dict[str, torch.Tensor]]  # by type, and then by name
 _EXCLUDED = {None: None, "self": "forward", "reverse_id": "both", "reverse_types": "both"}
 _PLAIN = "_N", "_E", "_N"
 
@@ -136,6 +136,9 @@ class DataLoader:
             if of_links
             else self._node_seeds(indices)
         )
+        types = [*self._graph.nodes], [*self._graph.edges]
+        self._blocks = Mould(*types, block=True)
+        self._pair_graph = Mould(*types, block=False) if of_links else None
         recipe = gathering(self._recipe, *self._attributes())
         self._epochs = Epochs(
             self._graph.store, recipe, seeds, batch_size, shuffle, drop_last, replay
@@ -228,82 +231,77 @@ class DataLoader:
         self._epochs = self._epochs.following(gathering(self._recipe, nodes, edges))
         return map(partial(self._convert, nodes, edges), self._epochs.run(Position(draw_epoch())))
 
-    def _rows(self, attributes: Attributes, part: Any, ids: Any, field: str) -> dict[str, Any]:
+    def _moved(self, tensor: torch.Tensor) -> torch.Tensor:
+        return tensor if self.device == "cpu" and tensor.is_cpu else tensor.to(self.device)
+
+    def _indices(self, array: Any) -> torch.Tensor:
+        index = torch.from_numpy(array)
+        return self._moved(index if self._index_dtype == torch.int64 else index.int())
+
+    def _rows(self, attributes: Attributes, part: Any, ids: Any, field: str) -> Rows:
         rows = attributes.gathered(part)
         if ids is not None:
-            index = torch.from_numpy(ids)
-            rows.update({name: torch.as_tensor(x[index]) for name, x in attributes.others.items()})
-            rows[field] = index.to(self._index_dtype)
-        return {name: x.to(self.device) for name, x in rows.items()}
-
-    def _pair(self, edge_index: Any) -> tuple[torch.Tensor, ...]:
-        return tuple(torch.from_numpy(edge_index).to(self._index_dtype))
+            for name, x in attributes.others.items():
+                rows[name] = torch.as_tensor(x[torch.from_numpy(ids)])
+            rows[field] = self._indices(ids)
+        return {name: self._moved(x) for name, x in rows.items()}
 
     def _convert(self, nodes: Any, edges: Any, batch: Batch) -> tuple[Any, ...]:
         """Each hop is a block, whose nodes are a prefix of the batch's."""
-        node_parts = {key: batch.node_types[name] for key, name in self._graph.nodes.items()}
-        edge_parts = {key: batch.edge_types[name] for key, name in self._graph.edges.items()}
-        node_rows = {k: self._rows(nodes[k], x, x.n_id, dgl.NID) for k, x in node_parts.items()}
-        edge_rows = {k: self._rows(edges[k], x, x.e_id, dgl.EID) for k, x in edge_parts.items()}
-        node_ends = {k: [*accumulate(x.num_sampled_nodes)] for k, x in node_parts.items()}
-        edge_ends = {k: [0, *accumulate(x.num_sampled_edges or [])] for k, x in edge_parts.items()}
-        blocks = []
-        for hop in reversed(range(len(self._recipe.all_fanouts()[0]))):
-            spans = {key: slice(*ends[hop : hop + 2]) for key, ends in edge_ends.items()}
-            block = dgl.create_block(
-                {key: self._pair(edge_parts[key].edge_index[:, x]) for key, x in spans.items()},
-                {key: ends[hop + 1] for key, ends in node_ends.items()},
-                {key: ends[hop] for key, ends in node_ends.items()},
-                device=self.device,
+        prefixes, hops = {}, []
+        for key in self._blocks.nodes:
+            part = batch.node_types[self._graph.nodes[key]]
+            rows = self._rows(nodes[key], part, part.n_id, dgl.NID)
+            *ends, count = accumulate(part.num_sampled_nodes)
+            prefixes[key] = [(end, _between(rows, 0, end)) for end in ends] + [(count, rows)]
+        for key in self._blocks.edges:
+            drawn = batch.edge_types[self._graph.edges[key]]
+            rows = self._rows(edges[key], drawn, drawn.e_id, dgl.EID)
+            pairs = self._indices(drawn.edge_index)
+            spans = pairwise(accumulate(drawn.num_sampled_edges or [], initial=0))
+            hops.append([(pairs[:, a:b], _between(rows, a, b)) for a, b in spans])
+        blocks = [
+            self._blocks.make(
+                [each[reach] for reach in (hop + 1, hop) for each in prefixes.values()],
+                [each[hop] for each in hops],
             )
-            for key, rows in node_rows.items():
-                block.srcnodes[key].data.update(_first(rows, node_ends[key][hop + 1]))
-                block.dstnodes[key].data.update(_first(rows, node_ends[key][hop]))
-            for key, rows in edge_rows.items():
-                block.edges[key].data.update({name: x[spans[key]] for name, x in rows.items()})
-            blocks.append(block)
-        seeds = {key: _first(rows, node_ends[key][0]) for key, rows in node_rows.items()}
-        if self._epochs.seeds.kind == "links":
-            return _ids(node_rows), *self._pair_graphs(batch, seeds), blocks
-        return _ids(node_rows), _ids(seeds), blocks
+            for hop in reversed(range(len(hops[0])))
+        ]
+        seeds = {key: prefixes[key][0] for key in self._graph.nodes}
+        inputs = _ids({key: prefixes[key][-1] for key in self._graph.nodes})
+        if self._pair_graph:
+            return inputs, *self._pair_graphs(self._pair_graph, batch, seeds), blocks
+        return inputs, _ids(seeds), blocks
 
-    def _pair_graphs(self, batch: Batch, seeds: Rows) -> list[Any]:
+    def _pair_graphs(self, mould: Mould, batch: Batch, seeds: Any) -> list[Any]:
         """Over the seed nodes: the links, and then any negatives, those of each link together."""
         size, kind, links = batch.batch_size, self._link_type, self._epochs.seeds.links
-        lists = [batch.edge_label_index[:, :size]]
-        if links.negatives:
-            negatives = batch.edge_label_index[:, size:].reshape(2, -1, size)
-            lists.append(negatives.transpose(0, 2, 1).reshape(2, -1))
-        graphs = []
-        for pairs in lists:
-            graph = dgl.heterograph(
-                {
-                    key: self._pair(pairs if key == kind else pairs[:, :0])
-                    for key in self._graph.edges
-                },
-                {key: len(rows[dgl.NID]) for key, rows in seeds.items()},
-                device=self.device,
-            )
-            for key, rows in seeds.items():
-                graph.nodes[key].data.update(rows)
-            graphs.append(graph)
-        ids, data = torch.from_numpy(batch.input_id), graphs[0].edges[kind].data
+        ids, rows = torch.from_numpy(batch.input_id), {}
         if self._link_ids is not None:
             ids = self._link_ids[ids]
-            own = self.graph.edges[kind].data
-            data.update({name: x[ids.long()].to(self.device) for name, x in own.items()})
-        data[dgl.EID] = ids.to(self.device)
-        return graphs
+            rows = {name: x[ids.long()] for name, x in self.graph.edges[kind].data.items()}
+        rows = {name: self._moved(x) for name, x in (rows | {dgl.EID: ids}).items()}
+        lists = [(self._indices(batch.edge_label_index[:, :size]), rows)]
+        if links.negatives:
+            negatives = batch.edge_label_index[:, size:].reshape(2, -1, size)
+            lists.append((self._indices(negatives.transpose(0, 2, 1).reshape(2, -1)), {}))
+        return [
+            mould.make(
+                [seeds[key] for key in mould.nodes],
+                [(pairs, rows) if key == kind else (pairs[:, :0], {}) for key in mould.edges],
+            )
+            for pairs, rows in lists
+        ]
 
     def report(self) -> dict[str, Any]:
         """The memory plan, and where the latest epoch's time went."""
         return self._epochs.report()
 
 
-def _first(rows: dict[str, torch.Tensor], count: int) -> dict[str, torch.Tensor]:
-    return {name: x[:count] for name, x in rows.items()}
+def _between(rows: Rows, first: int, end: int) -> Rows:
+    return {name: x[first:end] for name, x in rows.items()}
 
 
-def _ids(rows: Rows) -> Any:
-    ids = {key: each[dgl.NID] for key, each in rows.items()}
+def _ids(nodes: dict[Any, tuple[int, Rows]]) -> Any:
+    ids = {key: rows[dgl.NID] for key, (_, rows) in nodes.items()}
     return ids if len(ids) > 1 else next(iter(ids.values()))
