@@ -11,6 +11,7 @@ VERSION := $(shell sed -n 's/^\#define GW_VERSION "\(.*\)"/\1/p' include/graphwe
 ABI := 0
 BUILD ?= build
 ENVS ?= build/envs
+PYTHON ?= python3
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 JOBS := -j$(shell nproc)
@@ -34,14 +35,20 @@ TRAIN := $(call objects,train)
 CLI := $(call objects,cli)
 TESTS := $(call objects,tests tests/support $(addprefix tests/,$(CORE_FOLDERS) train cli stress fuzz))
 OPTION_PARSERS := $(BUILD)/obj/cli/arguments.o $(BUILD)/obj/cli/sampling.o
-SOURCES := $(shell find $(wildcard $(CORE_FOLDERS) train cli include examples tests) -name '*.[ch]' -o -name '*.cpp')
+SOURCES := $(shell find $(wildcard $(CORE_FOLDERS) train cli python/core include examples tests) -name '*.[ch]' -o -name '*.cpp')
 LIBRARIES := $(foreach name,graphwell graphwell-train,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
+
+# The Python package's native part: the library, and a few calls on Python's stable ABI.
+PYTHON_HEADERS := $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)
+PYTHON_CORE := $(call objects,python/core)
+EXTENSION := $(BUILD)/_core.abi3.so
 
 TOOLS := $(abspath $(ENVS))/tools/bin
 
 .PHONY: all setup demo test run-tests stress fuzz fuzzer check-races test-frameworks sanitize lint \
         format check-arm64 objects check-install install wheel check-wheel clean
 all: $(BUILD)/graphwell $(LIBRARIES) $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+all: $(if $(wildcard $(PYTHON_HEADERS)/pybuffer.h),$(EXTENSION))
 
 $(BUILD)/packages-checked:
 	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS) $(EXTRA_FLAGS)' scripts/check-packages && mkdir -p $(@D) && touch $@
@@ -57,6 +64,10 @@ $(BUILD)/%.a:
 
 $(BUILD)/libgraphwell.so.$(ABI): $(CORE)
 	$(LINK) -shared -Wl,-soname,$(@F),--no-undefined $^ $(CORE_LIBS) -o $@
+
+$(PYTHON_CORE): ALL_CFLAGS += -isystem $(PYTHON_HEADERS)
+$(EXTENSION): $(PYTHON_CORE) $(CORE)
+	$(LINK) -shared -Wl,-Bsymbolic $^ $(CORE_LIBS) -o $@
 
 # The buffer code is not exported, so this library has a copy.
 $(BUILD)/libgraphwell-train.so.$(ABI): $(TRAIN) $(BUILD)/obj/base/buffer.o $(BUILD)/libgraphwell.so
@@ -100,7 +111,7 @@ $(ENVS)/%/.complete:
 pytest = GRAPHWELL_BUILD=$(abspath $(BUILD)) $(ENVS)/$(1)/bin/python -m pytest $(2)
 
 test:
-	@scripts/install-packages python3-venv
+	@scripts/install-packages python3-venv python3-dev
 	@$(MAKE) -s $(JOBS) all run-tests $(ENVS)/tools/.complete
 	$(call pytest,tools)
 
@@ -146,7 +157,7 @@ lint: $(ENVS)/tools/.complete
 	scripts/check-layers
 	shellcheck .ci/run scripts/*
 	@printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) \
-	    -Wno-sign-conversion -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=75000
+	    -isystem $(PYTHON_HEADERS) -Wno-sign-conversion -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=75000
 
 format: $(ENVS)/tools/.complete
 	$(TOOLS)/ruff format --quiet
@@ -188,4 +199,4 @@ clean:
 	$(RM) -r $(BUILD)
 
 .SECONDARY:
--include $(patsubst %.o,%.d,$(CORE) $(TRAIN) $(CLI) $(TESTS))
+-include $(patsubst %.o,%.d,$(CORE) $(PYTHON_CORE) $(TRAIN) $(CLI) $(TESTS))

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,19 @@ class NativeBuild(BuildHookInterface):  # type: ignore[type-arg]
         )
         if check.returncode:
             raise SystemExit(check.stderr)
+        if not Path(sysconfig.get_path("include"), "Python.h").exists():
+            raise SystemExit(
+                "Graphwell needs Python's headers. On Debian or Ubuntu:\n"
+                "  sudo apt-get install python3-dev"
+            )
         build = Path(self.root, "build", "wheel")
-        files = [build / "libgraphwell.so", build / "graphwell"]
+        files = [build / "_core.abi3.so", build / "graphwell"]
         command = [
             "make",
             "-s",
             f"-j{os.cpu_count()}",
             "BUILD=build/wheel",
+            f"PYTHON={sys.executable}",
             "CFLAGS=-O3",
             "LDFLAGS=-s",
         ]
@@ -36,6 +43,5 @@ class NativeBuild(BuildHookInterface):  # type: ignore[type-arg]
                 link.symlink_to(file)
             else:
                 build_data["force_include"][str(file.resolve())] = f"graphwell/{file.name}"
-        # ctypes ties the wheel to a platform, but to no version of Python.
         build_data["pure_python"] = False
-        build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_")
+        build_data["tag"] = "cp311-abi3-" + sysconfig.get_platform().replace("-", "_")

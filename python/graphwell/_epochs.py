@@ -1,20 +1,19 @@
 """What the NumPy, PyG and DGL loaders share: C loaders, and epochs from them."""
 
 from collections.abc import Generator, Mapping
-from ctypes import c_bool
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from . import _native
+from ._native import _core
 from ._native import loader as c_loader
 from ._recipe import Recipe, Seeds
 from ._values import c_integer
-from ._waiting import POLL_SECONDS, run_abandonable
-from .batch import Batch, view_walks
+from ._waiting import run_abandonable
+from .batch import Batch
 from .store import Store
 
 _SHUFFLES = [False, True, "community"]
-_POLL_MS = int(1000 * POLL_SECONDS)
 
 
 @dataclass
@@ -71,25 +70,21 @@ class Epochs:
     def run(self, position: Position) -> Generator[Any, None, None]:
         """The rest of the epoch, moving position along. A nested loop gets its own C loader."""
         self._latest = loader = self._idle.pop() if self._idle else self._create()
-        ready = c_bool()
+        address = loader.address
         try:
             c_loader.loader_seek(loader.pointer, c_loader.Position(position.epoch, position.batch))
             while position.batch < self.length:
-                c_loader.loader_wait(loader.pointer, _POLL_MS, ready)
-                if ready:
-                    yield self._take(loader, position)
+                yield self._take(address, position)
         finally:
             if position.batch < self.length:  # Frees what was read ahead.
                 c_loader.loader_seek(loader.pointer, c_loader.Position())
             self._idle.append(loader)
 
-    def _take(self, loader: _native.Handle, position: Position) -> Any:
-        batch = _native.Handle(c_loader.batch_release)
-        c_loader.loader_next(loader.pointer, batch.pointer)
-        make = view_walks if self.seeds.kind == "walks" else Batch
-        taken = make(batch, self._view, self.recipe, self.seeds)
+    def _take(self, loader: int, position: Position) -> Any:
+        taken = _core.next_batch(loader)
         position.batch += 1
-        return taken
+        walks = self.seeds.kind == "walks"
+        return taken if walks else Batch(taken, self._view, self.recipe, self.seeds)
 
     def report(self) -> dict[str, Any]:
         return _native.as_dict(c_loader.loader_report(self._latest.pointer))

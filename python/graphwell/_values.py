@@ -4,16 +4,16 @@ import math
 import operator
 import os
 import sys
-import weakref
 from collections import deque
-from collections.abc import Sequence
-from ctypes import c_size_t
+from collections.abc import Callable, Sequence
+from ctypes import addressof, c_size_t
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._native import _core
 
 PathLike = str | os.PathLike[str]
 Size = int | str
@@ -81,25 +81,22 @@ _REUSED_BYTES = range(4 << 20, 256 << 20)
 _spare: deque[NDArray[np.uint8]] = deque(maxlen=1)
 
 
-class _Memory:
-    __slots__ = ("__array_interface__", "__weakref__", "owner")
-    __array_interface__: dict[str, Any]
-    owner: object
+class _Lent:
+    """Memory that becomes the spare once the arrays over it are gone."""
+
+    def __init__(self, memory: NDArray[np.uint8]) -> None:
+        self.memory = memory
+
+    def __del__(self, keep: Callable[[Any], None] = _spare.append) -> None:
+        keep(self.memory)
 
 
 def view(
     owner: object, address: int, shape: tuple[int, ...], code: str = "<i8", *, writable: bool = True
 ) -> NDArray[Any]:
     """An array over C memory. It keeps the owner alive, as do arrays and tensors made from it."""
-    memory = _Memory()
-    memory.owner = owner
-    memory.__array_interface__ = {
-        "data": (address, not writable),
-        "shape": shape,
-        "typestr": code,
-        "version": 3,
-    }
-    return np.asarray(memory)
+    array = _native.Array(address, _CODES.index(code), len(shape), shape)
+    return view_array(owner, array, writable=writable)
 
 
 def empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -114,14 +111,11 @@ def empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
         memory = np.empty(0, np.uint8)
     if not size <= len(memory) <= 2 * size:
         memory = np.empty(size + size // 8, np.uint8)
-    rows = view(memory, memory.ctypes.data, shape, dtype.str)
-    weakref.finalize(rows.base, _spare.append, memory)
-    return rows
+    return view(_Lent(memory), memory.ctypes.data, (size,), "|u1").view(dtype).reshape(shape)
 
 
 def view_array(owner: object, array: _native.Array, *, writable: bool = True) -> NDArray[Any]:
-    shape = tuple(array.shape[: array.ndim])
-    return view(owner, array.data, shape, _CODES[array.dtype], writable=writable)
+    return _core.view(owner, addressof(array), writable)
 
 
 def to_numpy(values: Any) -> NDArray[Any]:

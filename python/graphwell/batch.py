@@ -3,28 +3,19 @@
 The arrays are writable views of the library's memory, which is reused once the last is gone."""
 
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 from numpy.typing import NDArray
 
-from . import _native
-from ._native import loader as c_loader
 from ._recipe import Recipe, Seeds
 from ._schema import Triple
-from ._values import Indices, view, view_array
+from ._values import Indices
 
 
 class _WithTensors:
     """A tensor is `part.x`, `part["x"]` or `part.tensors["x"]`."""
 
     tensors: dict[str, NDArray[Any]]
-
-    def _view(self, handle: _native.Handle, part: Any) -> None:
-        self.tensors = {
-            tensor.name.decode(): view_array(handle, tensor.array)
-            for tensor in part.tensors[: part.num_tensors]
-        }
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self.tensors[name]
@@ -35,25 +26,20 @@ class _WithTensors:
         return self.tensors[name]
 
 
-def _counts(offsets: Any, count: int) -> list[int]:
-    return [end - first for first, end in pairwise(offsets[: count + 1])]
-
-
 class Nodes(_WithTensors):
     """A batch's nodes of one type."""
 
-    def __init__(
-        self, handle: _native.Handle, nodes: Any, hops: int, store: Any, name: str
-    ) -> None:
-        shape = (nodes.count,)
-        self.n_id: Indices = view(handle, nodes.n_id, shape)
-        self.batch: Indices | None = view(handle, nodes.batch, shape) if nodes.batch else None
-        self.num_sampled_nodes = _counts(nodes.offsets, hops + 1)
-        self._view(handle, nodes)
+    n_id: Indices
+    batch: Indices | None
+    num_sampled_nodes: list[int]
+
+    def __init__(self, fields: dict[str, Any], store: Any, name: str) -> None:
+        own = self.__dict__ = fields["tensors"] | fields
         if store.node_types[name].string_ids:
+            del own["ids"]
             self._store, self._name = store, name
-        else:
-            self.ids = view(handle, nodes.ids, shape) if nodes.ids else self.n_id
+        elif own["ids"] is None:
+            own["ids"] = own["n_id"]
 
     @cached_property
     def ids(self) -> NDArray[Any]:
@@ -65,41 +51,50 @@ class Nodes(_WithTensors):
 class Edges(_WithTensors):
     """A batch's edges of one type."""
 
-    def __init__(self, handle: _native.Handle, edges: Any, hops: int | None) -> None:
-        self.edge_index: Indices = view(handle, edges.edge_index, (2, edges.count))
-        self.e_id: Indices | None = view(handle, edges.e_id, (edges.count,)) if edges.e_id else None
-        self.num_sampled_edges = None if hops is None else _counts(edges.offsets, hops)
-        self._view(handle, edges)
+    edge_index: Indices
+    e_id: Indices | None
+    num_sampled_edges: list[int] | None
+
+    def __init__(self, fields: dict[str, Any], by_hop: bool) -> None:
+        self.__dict__ = fields["tensors"] | fields
+        if not by_hop:
+            self.num_sampled_edges = None
 
 
 class Batch:
     """`batch["paper"]` is its Nodes of a type, and `batch["cites"]` or a triple its Edges. Where
     the store has only one type of nodes or of edges, their fields are the batch's own."""
 
-    def __init__(self, handle: _native.Handle, store: Any, recipe: Recipe, seeds: Seeds) -> None:
-        batch = c_loader.Batch.from_address(handle.pointer.value or 0)
-        size, hops = batch.batch_size, batch.num_hops
+    batch_size: int
+    input_id: Indices
+    seed_time: NDArray[Any] | None
+    edge_label_index: Indices
+    _address: int  # of the gw_batch, which lasts as long as any of its arrays
+
+    def __init__(self, fields: Any, store: Any, recipe: Recipe, seeds: Seeds) -> None:
+        own, nodes, edges = fields
         by_hop = recipe.subgraph_type == "directional" and seeds.kind in ("nodes", "links")
-        self.batch_size: int = size
-        self.input_id: Indices = view(handle, batch.input_id, (size,))
-        self.seed_time = view_array(handle, batch.seed_time) if recipe.time_attr else None
-        self.node_types: dict[str, Nodes] = {
-            name: Nodes(handle, batch.node_types[t], hops, store, name)
-            for t, name in enumerate(store.node_types)
+        node_types, edge_types = {}, {}
+        for t, triple in enumerate(store.edge_types):
+            edge_types[triple] = last_edges = Edges(edges[t], by_hop)
+        for t, name in enumerate(store.node_types):
+            node_types[name] = last_nodes = Nodes(nodes[t], store, name)
+        # Looking these up through __getattr__ would take as long as making a small batch.
+        self.__dict__ = {
+            **(last_edges.__dict__ if len(edges) == 1 else {}),
+            **(last_nodes.__dict__ if len(nodes) == 1 else {}),
+            **own,
         }
-        self.edge_types: dict[Triple, Edges] = {
-            name: Edges(handle, batch.edge_types[t], hops if by_hop else None)
-            for t, name in enumerate(store.edge_types)
-        }
-        if seeds.kind == "links":
-            pairs = self.edge_label_index = view(
-                handle, batch.edge_label_index, (2, batch.num_pairs)
-            )
-            if seeds.links.triplet:
-                self.src_index, self.dst_pos_index = pairs[:, :size]
-                amount = int(seeds.links.negatives)
-                negatives = pairs[1, size:].reshape(amount, size).T
-                self.dst_neg_index = negatives[:, 0] if amount == 1 else negatives
+        self.node_types: dict[str, Nodes] = node_types
+        self.edge_types: dict[Triple, Edges] = edge_types
+        if seeds.kind != "links":
+            del self.edge_label_index
+        elif seeds.links.triplet:
+            pairs, size = self.edge_label_index, self.batch_size
+            self.src_index, self.dst_pos_index = pairs[:, :size]
+            amount = int(seeds.links.negatives)
+            negatives = pairs[1, size:].reshape(amount, size).T
+            self.dst_neg_index = negatives[:, 0] if amount == 1 else negatives
 
     def _only(self) -> list[Any]:
         kinds: list[dict[Any, Any]] = [self.node_types, self.edge_types]
@@ -138,8 +133,3 @@ class Batch:
             arrays.update({f"{kind}:" * typed + name: x for name, x in named.items()})
         shapes = ", ".join(f"{name}={list(array.shape)}" for name, array in arrays.items())
         return f"Batch({shapes}, batch_size={self.batch_size})"
-
-
-def view_walks(handle: _native.Handle, *_: Any) -> Indices:
-    batch = c_loader.Batch.from_address(handle.pointer.value or 0)
-    return view(handle, batch.walks, (batch.batch_size, batch.walk_nodes))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ._epochs import Epochs, Position
 from ._recipe import Fanouts, Links, Recipe, Seeds, Walks
 from ._schema import EdgeTypeName
+from ._shortcuts import key_of
 from ._values import Indices, c_choice, c_integer, to_numpy
 from .batch import Batch
 from .store import Store
@@ -221,9 +222,18 @@ class WalkLoader(Loader[Indices]):
         super().__init__(Epochs(store, recipe, seeds, batch_size, shuffle, drop_last))
 
 
-def random_walks(store: Store, starts: Any = None, length: int = 40, **options: Any) -> Indices:
+def random_walks(
+    store: Store, starts: Any = None, length: int = 40, *, seed: int = 0, **options: Any
+) -> Indices:
     """All of a WalkLoader's walks, as one array."""
-    loader = WalkLoader(store, starts, length, **options)
+    in_order = not (options.get("shuffle") or options.get("drop_last"))
+    key = key_of(starts, "walk", length, options) if in_order else None
+    if (known := store._shortcuts.get(key)) is not None:
+        few: Indices | None = known.take(store, starts, seed)
+        if few is not None:
+            return few
+    loader = WalkLoader(store, starts, length, seed=seed, **options)
+    store._shortcuts.add(key, store, loader._epochs.seeds, loader._epochs.recipe)
     walks, done = np.empty((loader.num_walks, length + 1), np.int64), 0
     for batch in loader:
         walks[done : done + len(batch)] = batch

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._native import _core
 from ._native import mapped as c_mapped
 from ._values import (
     Indices,
@@ -110,9 +111,21 @@ class Tensor:
 
     def __getitem__(self, index: Any) -> Any:
         handle = self._handle()
-        return look_up(
-            partial(c_mapped.lookup, handle.pointer), self._ids(index), self.shape[1:], self.dtype
-        )[()]
+        rows = _core.take(handle.pointer.value or 0, index)
+        return self._look_up(handle, index) if rows is None else rows
+
+    def _look_up(self, handle: TensorHandle, index: Any) -> Any:
+        if type(index) is slice and (whole := self._as_array(handle)) is not None:
+            return whole[index]
+        ids, row = self._ids(index), self.shape[1:]
+        rows = _core.take(handle.pointer.value or 0, ids.reshape(-1))
+        if rows is None:
+            rows = look_up(partial(c_mapped.lookup, handle.pointer), ids, row, self.dtype)
+        return rows.reshape(ids.shape + row)[()]
+
+    def _as_array(self, handle: TensorHandle) -> NDArray[Any] | None:
+        """A view of the file, if that holds just these rows in this order."""
+        return None
 
     def __setitem__(self, index: Any, values: Any) -> None:
         handle, ids = self._handle(writing=True), self._ids(index)
@@ -244,14 +257,11 @@ class _OpenedTensor(Tensor):
             raise ValueError(f"{self.path}: the tensor is closed")
         return self._mapped
 
-    def __getitem__(self, index: Any) -> Any:
-        if type(index) is not slice:
-            return super().__getitem__(index)
-        handle = self._handle()
+    def _as_array(self, handle: TensorHandle) -> NDArray[Any] | None:
         if self._view is None and self._info.array.data and not self._in_store():
             handle.views = True
             self._view = view_array(handle, self._info.array, writable=self.mode != "r")
-        return super().__getitem__(index) if self._view is None else self._view[index]
+        return self._view
 
     def _in_store(self) -> bool:
         return bool(self._options.name) and Path(self.path, "manifest.json").exists()

@@ -1,7 +1,9 @@
 """The C interface, field for field, with a module for each header. Calls release the GIL."""
 
 import ctypes
+import importlib.util
 import os
+import sys
 from collections.abc import Callable, Sequence
 from ctypes import (
     POINTER,
@@ -14,7 +16,7 @@ from ctypes import (
     c_void_p,
 )
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -96,7 +98,14 @@ class Tensor(Structure):
     _fields_ = (("name", c_char_p), ("array", Array))
 
 
-_library = ctypes.CDLL(str(NATIVE_DIRECTORY / "libgraphwell.so"))
+_FILE = str(NATIVE_DIRECTORY / "_core.abi3.so")
+_library = ctypes.CDLL(_FILE)
+if TYPE_CHECKING:
+    from . import _core as _core
+else:
+    _spec = importlib.util.spec_from_file_location(f"{__name__}._core", _FILE)
+    _core = sys.modules[_spec.name] = importlib.util.module_from_spec(_spec)
+_core.bind(np.ndarray, DTYPES, _EXCEPTIONS)
 
 
 def plain(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
@@ -130,6 +139,10 @@ class Handle:
         self.pointer = c_void_p()
         self._free = free
         self.borrowed = borrowed
+
+    @property
+    def address(self) -> int:
+        return self.pointer.value or 0
 
     def __del__(self) -> None:
         self._free(self.pointer)
