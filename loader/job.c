@@ -45,10 +45,15 @@ gw_wanted_rows gw_job_swept_rows(const gw_job *job, const gw_recipe *recipe, siz
 
 size_t gw_batch_size(const gw_store *store, const gw_loader_options *options) {
     enum { SEEDS = 1024, MAX_WALKS = 4096, CACHED_STEPS = 1 << 17 };
+    enum { GROUP = 256, WALK_BYTES = 192, NODE_BYTES = 12 };
     if (options->batch_size > 0 || options->kind != GW_WALKS)
         return options->batch_size > 0 ? (size_t)options->batch_size : SEEDS;
-    /* Ranks must agree, whatever their budgets. */
-    size_t steps = options->ranks.world_size > 1 ? CACHED_STEPS / 8
-                                                 : gw_min(store->info.memory / 512, CACHED_STEPS);
-    return gw_clamp(steps / ((size_t)options->walks.length + 1), 1, MAX_WALKS);
+    size_t memory = store->info.memory, nodes = (size_t)options->walks.length + 1;
+    bool alone = options->ranks.world_size <= 1; /* Ranks must agree, whatever their budgets. */
+    size_t steps = alone ? gw_min(memory / 512, CACHED_STEPS) : CACHED_STEPS / 8;
+    size_t walks = gw_clamp(steps / nodes, 1, MAX_WALKS);
+    if (!alone || store->info.topology_bytes < memory / 16 * 15)
+        return walks;
+    /* A step then costs a pass over the edges, so one group of batches should fill the budget. */
+    return gw_max(walks, memory / GROUP / (WALK_BYTES + nodes * NODE_BYTES));
 }

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "loader/job.h"
 #include "tests/support/support.h"
 
 SUITE(budget);
@@ -242,4 +243,17 @@ Test(budget, peak_memory_stays_within_it_with_validation_mid_epoch) {
         cr_assert(peak <= cases[c].memory && peak > cases[c].memory / 4, "case %zu: %zu of %zu", c,
                   peak, cases[c].memory);
     }
+}
+
+Test(budget, swept_walks_come_in_batches_that_grow_with_the_budget) {
+    gw_loader_options options = {.kind = GW_WALKS, .walks.length = 40};
+    gw_store store = {.info = {.memory = 8 * GW_GIB, .topology_bytes = GW_GIB}};
+    size_t held = gw_batch_size(&store, &options);
+    store.info.topology_bytes = 100 * GW_GIB;
+    size_t swept = gw_batch_size(&store, &options);
+    cr_assert_gt(swept, 10 * held);
+    store.info.memory *= 2;
+    cr_assert_geq(gw_batch_size(&store, &options), 2 * swept);
+    options.ranks.world_size = 2;
+    cr_assert_leq(gw_batch_size(&store, &options), held);
 }
