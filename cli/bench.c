@@ -1,130 +1,140 @@
-#include <sys/resource.h>
+/* Runs a trial for each combination of the listed budgets, readers and threads. */
+#include <stdlib.h>
+#include <string.h>
 
 #include "cli/commands.h"
-#include "cli/training.h"
+#include "cli/trial.h"
 
-enum { SAMPLE, LOAD, WALK, TRAIN };
-enum { WORKLOAD_WIDTH = 256, BLOCK_BYTES = 512 };
+enum { MAX_VALUES = 16, AXES = 3 };
+enum { IF_READ, ALWAYS, NEVER };
 
-/* The last epoch, with the disk traffic that the kernel counted: page faults included. */
+/* An option that takes a list here, and one value in other commands. */
 typedef struct {
-    int64_t epochs;
-    int64_t steps, counting; /* of walks: in that epoch, and so far in this one */
-    gw_report report;
-    struct rusage before, after;
-} measurement;
+    const char *name, *form;
+    option single;
+    char *values[MAX_VALUES];
+    size_t count;
+} axis;
 
-static void end_epoch(measurement *measured, const gw_report *report) {
-    measured->report = *report;
-    measured->steps = measured->counting;
-    measured->counting = 0;
-    if (measured->epochs++ > 0)
-        measured->before = measured->after;
-    getrusage(RUSAGE_SELF, &measured->after);
+static bool take_values(void *context, char *text, bool continued) {
+    axis *swept = context;
+    for (swept->count = 0; !continued && text && swept->count < MAX_VALUES;)
+        swept->values[swept->count++] = strsep(&text, ",");
+    return !text;
 }
 
-static void end_training_epoch(void *context, const gw_epoch *epoch) {
-    end_epoch(context, &epoch->loading);
-}
-
-static gw_status measure_loader(gw_store *store, const loading *settings, int64_t epochs,
-                                measurement *measured, gw_error *err) {
-    SCOPED_LOADER loader = NULL;
-    TRY(create_loader(store, settings, &loader, err));
-    if (gw_loader_length(loader) == 0)
-        return gw_fail(err, GW_EINVAL, "%s: there are no seeds to time",
-                       gw_store_describe(store)->path);
-    while (measured->epochs < epochs) {
-        gw_batch *batch;
-        TRY(next_batch(loader, "loading", &batch, err));
-        if (batch) {
-            measured->counting += gw_batch_steps(batch);
-        } else {
-            gw_report report = gw_loader_report(loader);
-            end_epoch(measured, &report);
+/* The last axis changes fastest. Returns how many combinations there are. */
+static size_t choose_combination(command_line line, const axis *axes, size_t number) {
+    size_t combinations = 1;
+    for (size_t a = AXES; a-- > 0;)
+        if (axes[a].count > 0) {
+            parse_value(line, &axes[a].single,
+                        axes[a].values[number / combinations % axes[a].count]);
+            combinations *= axes[a].count;
         }
-        gw_batch_release(batch);
-    }
-    return GW_OK;
+    return combinations;
 }
 
-static gw_status print_measurement(const measurement *measured, gw_error *err) {
-    const gw_report *report = &measured->report;
-    double batches = (double)report->batches, ms = 1e3 * report->seconds / batches;
-    double read =
-        (double)(measured->after.ru_inblock - measured->before.ru_inblock) * BLOCK_BYTES / batches;
-    double written =
-        (double)(measured->after.ru_oublock - measured->before.ru_oublock) * BLOCK_BYTES / batches;
-    size_t peak = (size_t)measured->after.ru_maxrss * 1024;
-    double steps = measured->steps ? (double)measured->steps : batches;
+static gw_status print_results(const trial *trials, size_t count, const disk_rates *disk,
+                               gw_error *err) {
     clear_progress();
-    if (console.json)
-        return print_json(json_pack("{sI sf sf sf sf sf sf sI so}", "batches",
-                                    (json_int_t)report->batches, "ms_per_batch", ms,
-                                    "steps_per_second", steps / report->seconds, "nodes_per_batch",
-                                    (double)report->nodes / batches, "edges_per_batch",
-                                    (double)report->edges / batches, "read_bytes_per_batch", read,
-                                    "written_bytes_per_batch", written, "peak_memory",
-                                    (json_int_t)peak, "report", report_json(report)),
-                          err);
-    printf("batch       %.3f ms, %s nodes, %s edges (mean of %s)\n", ms,
-           format_count(report->nodes / report->batches).text,
-           format_count(report->edges / report->batches).text, format_count(report->batches).text);
-    if (measured->steps)
-        printf("steps       %s a second\n", format_count((int64_t)(steps / report->seconds)).text);
-    printf("disk        %s read and %s written a batch\n", gw_format_size((size_t)read).text,
-           gw_format_size((size_t)written).text);
-    printf("memory      %s at the peak\n", gw_format_size(peak).text);
-    print_plan(&report->plan);
-    print_report(report);
-    return GW_OK;
+    if (!console.json) {
+        count == 1 ? print_trial(trials, disk) : print_trials(trials, count, disk);
+        return GW_OK;
+    }
+    if (count == 1)
+        return print_json(trial_json(trials, disk), err);
+    json_t *runs = json_array();
+    for (size_t t = 0; t < count; t++)
+        json_array_append_new(runs, trial_json(&trials[t], disk));
+    return print_json(json_pack("{so}", "runs", runs), err);
+}
+
+/* A combination that is refused gets its row, unless all are. */
+static gw_status report(const char *path, const trial *trials, size_t count, int when,
+                        gw_error *err) {
+    bool ran = false, read = false;
+    for (const trial *each = trials; each < trials + count; each++) {
+        ran |= each->error.status == GW_OK;
+        read |= each->error.status == GW_OK && each->report.read_bytes > 0;
+    }
+    if (!ran || trials[count - 1].error.status == GW_ECANCELED)
+        return (*err = trials[count - 1].error).status;
+    disk_rates disk;
+    if (when == NEVER || (when == IF_READ && !read))
+        return print_results(trials, count, NULL, err);
+    gw_status status = measure_disk(path, &disk, err);
+    if (status != GW_OK && (when == ALWAYS || status == GW_ECANCELED))
+        return status;
+    if (status != GW_OK)
+        note("the disk was not measured: %s", err->message);
+    return print_results(trials, count, status == GW_OK ? &disk : NULL, err);
+}
+
+static void settle(command_line line, trial_settings *settings, bool warm) {
+    loading *chosen = &settings->loading;
+    if (settings->job != LOAD && chosen->tensors)
+        fail_usage(line, "--tensors goes with --job load");
+    if (settings->job == TRAIN &&
+        (chosen->edge_ids || chosen->replace || is_chosen(&chosen->sampler)))
+        fail_usage(line, "--edge-ids, --replace and other samplers do not go with --job train");
+    if (settings->cold && (warm || settings->epochs > 1))
+        fail_usage(line, "--cold times a first epoch, so it does not go with --warm or --epochs");
+    if (warm && settings->epochs == 1)
+        settings->epochs = 2;
+    if (settings->job == WALK)
+        chosen->sampler.direct.kind = GW_WALKS;
+    else
+        chosen->batch_size = chosen->batch_size ?: WORKLOAD_BATCH_SIZE;
 }
 
 static gw_status run(command_line line, gw_error *err) {
-    loading settings = WORKLOAD_LOADING;
-    settings.batch_size = 0;
-    int job = LOAD;
-    int64_t epochs = 1;
-    const option options[] = {
-        {"job", "sample|load|walk|train", CHOICE, &job, "load (default) also gathers the tensors"},
-        {"batches", "N", POSITIVE, &settings.batches, "at most, in an epoch"},
-        {"epochs", "N", POSITIVE, &epochs, "of which the last is reported (default: 1)"},
-        {"tensors", "NAME,...", TEXT, &settings.tensors, "to load (default: x)"},
-        {"edge-ids", NULL, FLAG, &settings.edge_ids, "fill e_id too"},
-        BATCH_OPTIONS(settings),
-        SAMPLING_OPTIONS(settings.sampler),
-        REPLAY_OPTION(settings),
-        LOADING_OPTIONS(settings),
+    trial_settings settings = {WORKLOAD_LOADING, LOAD, 1};
+    settings.loading.batch_size = 0;
+    bool warm = false;
+    int disk = IF_READ;
+    option options[] = {
+        {"job", "sample|load|walk|train", CHOICE, &settings.job,
+         "load (default) also gathers the tensors"},
+        {"cold", NULL, FLAG, &settings.cold, "first drop the store from the page cache"},
+        {"warm", NULL, FLAG, &warm, "first run an epoch that is not timed"},
+        {"disk", "auto|yes|no", CHOICE, &disk, "measure its rates (auto: if the loader reads it)"},
+        {"batches", "N", POSITIVE, &settings.loading.batches, "at most, in an epoch"},
+        {"epochs", "N", POSITIVE, &settings.epochs, "of which the last is reported (default: 1)"},
+        {"tensors", "NAME,...", TEXT, &settings.loading.tensors, "to load (default: x)"},
+        {"edge-ids", NULL, FLAG, &settings.loading.edge_ids, "fill e_id too"},
+        BATCH_OPTIONS(settings.loading),
+        SAMPLING_OPTIONS(settings.loading.sampler),
+        REPLAY_OPTION(settings.loading),
+        LOADING_OPTIONS(settings.loading),
     };
+    axis axes[AXES] = {
+        {"memory", "SIZE,..."}, {"io", "auto|mmap|direct,..."}, {"threads", "N,..."}};
+    option_call calls[AXES];
+    for (size_t a = 0; a < AXES; a++)
+        for (option *each = options; each < options + COUNT(options); each++)
+            if (strcmp(each->name, axes[a].name) == 0) {
+                axes[a].single = *each;
+                calls[a] = (option_call){take_values, &axes[a]};
+                *each = (option){each->name, axes[a].form, CALL, &calls[a], each->help};
+            }
     const char *path = parse_arguments(line, options, COUNT(options));
-    if (job != LOAD && settings.tensors)
-        fail_usage(line, "--tensors goes with --job load");
-    if (job == TRAIN && (settings.edge_ids || settings.replace || is_chosen(&settings.sampler)))
-        fail_usage(line, "--edge-ids, --replace and other samplers do not go with --job train");
-    if (job == WALK)
-        settings.sampler.direct.kind = GW_WALKS;
-    else
-        settings.batch_size = settings.batch_size ?: WORKLOAD_BATCH_SIZE;
-    measurement measured = {0};
-    getrusage(RUSAGE_SELF, &measured.before);
-    SCOPED_STORE store = NULL;
-    TRY(open_store(path, &settings, &store, err));
-    if (job == TRAIN) {
-        gw_train_options train = gw_train_defaults();
-        gw_train_result result;
-        train.hidden = WORKLOAD_WIDTH;
-        train.epochs = epochs;
-        train.evaluate = false;
-        train.on_epoch = end_training_epoch;
-        train.context = &measured;
-        TRY(run_training(store, &settings, train, &result, err));
-    } else {
-        if (!settings.tensors)
-            settings.tensors = job != LOAD ? "" : default_features(store);
-        TRY(measure_loader(store, &settings, epochs, &measured, err));
+    settle(line, &settings, warm);
+    size_t count = 1, done = 0;
+    for (size_t t = 0; t < count; t++) /* A bad value is refused before anything runs. */
+        count = choose_combination(line, axes, t);
+    trial *trials = calloc(count, sizeof *trials);
+    if (!trials)
+        return gw_fail(err, GW_ENOMEM, "no memory for %zu trials", count);
+    for (gw_status status = GW_OK; done < count && status != GW_ECANCELED; done++) {
+        choose_combination(line, axes, done);
+        status = run_trial(path, settings, &trials[done]);
     }
-    return print_measurement(&measured, err);
+    gw_status status = report(path, trials, done, disk, err);
+    free(trials);
+    return status;
 }
 
-COMMAND(run, "bench", "STORE", "Time sampling, loading, walks or training.",
-        "g.gw --job load --memory 4G")
+COMMAND(run, "bench", "STORE",
+        "Time sampling, loading, walks or training, against the disk's limit.",
+        "g.gw --cold --batches 64 --memory 2G,4G,8G --io mmap,direct")

@@ -24,11 +24,15 @@ static int run(const char *arguments) {
     return WEXITSTATUS(status);
 }
 
+static double number_in(const json_t *object, const char *key) {
+    cr_assert(json_is_number(json_object_get(object, key)), "no %s in %s", key, output);
+    return json_number_value(json_object_get(object, key));
+}
+
 static double run_for(const char *arguments, const char *key) {
     cr_assert_eq(run(arguments), 0, "%s: %s", arguments, messages);
     json_auto_t *result = json_loads(output, 0, NULL);
-    cr_assert(json_is_number(json_object_get(result, key)), "no %s in %s", key, output);
-    return json_number_value(json_object_get(result, key));
+    return number_in(result, key);
 }
 
 static void make_store(void) {
@@ -54,6 +58,51 @@ Test(cli, the_main_job_runs_end_to_end) {
                  50);
     cr_assert_gt(run_for("bench g --job train --fanouts 2,2 --json", "ms_per_batch"), 0);
     cr_assert(run("bench g") == 0 && strstr(output, "bottleneck"));
+}
+
+Test(cli, bench_runs_every_combination) {
+    make_store();
+    cr_assert_eq(run("bench g --memory 64K,32M,1G --threads 1,2 --batch-size 8 --disk no --json"),
+                 0, "%s", messages);
+    json_auto_t *result = json_loads(output, 0, NULL);
+    const json_t *runs = json_object_get(result, "runs");
+    const size_t budgets[] = {64 * GW_KIB, 32 * GW_MIB, GW_GIB};
+    cr_assert_eq(json_array_size(runs), 6);
+    for (size_t r = 0; r < 6; r++) {
+        const json_t *each = json_array_get(runs, r);
+        cr_assert(number_in(each, "budget") == (double)budgets[r / 2] &&
+                  number_in(each, "threads") == (double)(1 + r % 2));
+        cr_assert_eq(json_object_get(each, "error") != NULL, r < 2);
+        cr_assert(!json_object_get(each, "disk"));
+        if (r >= 2)
+            cr_assert_eq(number_in(each, "nodes_per_batch"),
+                         number_in(json_array_get(runs, 5), "nodes_per_batch"));
+    }
+    cr_assert(run("bench g --memory 64K,1G --io auto,mmap") == 0 && strstr(output, "failed: ") &&
+              strstr(output, "ms a batch"));
+    cr_assert(run("bench g --memory 32K,64K") == 1 && strstr(messages, "64.0 KiB") && !*output);
+    double steps = run_for("bench g --job walk --length 5 --json", "steps_per_second");
+    json_auto_t *walked = json_loads(output, 0, NULL);
+    steps *= number_in(json_object_get(walked, "report"), "seconds");
+    cr_assert(steps > 5 * 8900 && steps < 5 * 9000 + 1, "%f",
+              steps); /* A few nodes are isolated. */
+}
+
+Test(cli, bench_measures_the_disk_and_empties_its_cache) {
+    make_store();
+    if (!has_direct_io("g"))
+        cr_skip_test("no direct I/O here");
+    const char *const sizes = "read_bytes_per_batch";
+    cr_assert_eq(run_for("bench g --warm --json", sizes), 0);
+    double read = run_for("bench g --cold --disk yes --json", sizes);
+    cr_assert_gt(read, 9000 * 32 * sizeof(float) / 2);
+    json_auto_t *result = json_loads(output, 0, NULL);
+    const json_t *disk = json_object_get(result, "disk");
+    double at_its_rate = 1e3 * read / number_in(disk, "sequential_bytes_per_second");
+    cr_assert_float_eq(number_in(disk, "share_of_sequential") * number_in(result, "ms_per_batch"),
+                       at_its_rate, at_its_rate / 1e6);
+    cr_assert_gt(number_in(disk, "random_reads_per_second"), 0);
+    cr_assert(run("bench g --disk yes") == 0 && strstr(output, "of the sequential rate"));
 }
 
 Test(cli, sample_writes_the_loaders_batches) {
@@ -97,6 +146,8 @@ Test(cli, a_mistake_gets_one_line_and_a_failing_exit) {
         {"info g --colour", "--colour is not an option"},
         {"train g", "g: cannot open"},
         {"bench g --memory lots", "--memory takes a size"},
+        {"bench g --memory 1G,lots", "not 'lots'"},
+        {"bench g --cold --warm", "does not go with"},
         {"bench g --fanouts 5,", "--fanouts takes"},
         {"bench g --io fast", "auto|mmap|direct"},
     };
