@@ -3,6 +3,7 @@
 # make test       set up, then run the tests
 # make stress     the same C tests at length, with their counts, and again under ThreadSanitizer
 # make fuzz       libFuzzer on every parser, ten minutes each; needs clang
+# make bench      compare with the peers, and rewrite the figures in the docs (SECTIONS, BENCH_FLAGS)
 # make install    into PREFIX (and DESTDIR)
 # make wheel      a Python wheel that carries its native libraries, in dist/
 # make test-frameworks, sanitize, lint, check-arm64, check-install, check-wheel    the rest of CI
@@ -46,7 +47,7 @@ EXTENSION := $(BUILD)/_core.abi3.so
 TOOLS := $(abspath $(ENVS))/tools/bin
 
 .PHONY: all setup demo test run-tests stress fuzz fuzzer check-races test-frameworks sanitize lint \
-        format check-arm64 objects check-install install wheel check-wheel clean
+        bench format check-arm64 objects check-install install wheel check-wheel clean
 all: $(BUILD)/graphwell $(LIBRARIES) $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 all: $(if $(wildcard $(PYTHON_HEADERS)/pybuffer.h),$(EXTENSION))
 
@@ -114,6 +115,12 @@ test:
 	@scripts/install-packages python3-venv python3-dev
 	@$(MAKE) -s $(JOBS) all run-tests $(ENVS)/tools/.complete
 	$(call pytest,tools)
+
+bench:
+	@scripts/install-packages python3-venv python3-dev fio
+	@$(MAKE) -s $(JOBS) all $(foreach name,bench pyg dgl graphzero kumo,$(ENVS)/$(name)/.complete)
+	GRAPHWELL_BUILD=$(abspath $(BUILD)) GRAPHWELL_ENVS=$(abspath $(ENVS)) \
+	    $(ENVS)/bench/bin/python bench/run.py $(SECTIONS) $(BENCH_FLAGS)
 
 test-frameworks: all $(ENVS)/pyg/.complete $(ENVS)/dgl/.complete
 	$(call pytest,pyg,tests/python/test_pyg*.py)
