@@ -117,7 +117,7 @@ test:
 	$(call pytest,tools)
 
 bench:
-	@scripts/install-packages python3-venv python3-dev fio
+	@scripts/install-packages python3-venv python3-dev fio time
 	@$(MAKE) -s $(JOBS) all $(foreach name,bench pyg dgl graphzero kumo,$(ENVS)/$(name)/.complete)
 	GRAPHWELL_BUILD=$(abspath $(BUILD)) GRAPHWELL_ENVS=$(abspath $(ENVS)) \
 	    $(ENVS)/bench/bin/python bench/run.py $(SECTIONS) $(BENCH_FLAGS)

@@ -47,8 +47,9 @@ def disk_rates(path: Path) -> dict[str, float]:
         options = f"--rw={pattern} --bs={size} --iodepth={depth} --numjobs={THREADS} --runtime=2"
         options += " --name=reads --readonly --direct=1 --ioengine=io_uring --group_reporting"
         options += f" --offset_increment={100 // THREADS}% --size={100 // THREADS}%"
-        report = run_json("fio", f"--filename={path}", "--output-format=json", *options.split())
-        return report["jobs"][0]["read"]
+        command = ["fio", f"--filename={path}", "--output-format=json", *options.split()]
+        # In huge pages a request is one piece of memory, which a virtual disk serves far faster.
+        return run_json(*command, GLIBC_TUNABLES="glibc.malloc.hugetlb=1")["jobs"][0]["read"]
 
     return {
         "sequential_bytes_per_second": read("read", 1 << 20, 16)["bw_bytes"],

@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-import time
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -50,16 +50,10 @@ def contender(environment: str, script: str, *arguments: object, tuned: bool = T
 def timed(*command: object) -> dict[str, float]:
     """A whole command's time, peak memory and disk traffic, as the kernel counts them."""
     os.sync()
-    Path("/proc/self/clear_refs").write_text("5")  # A child starts with its parent's peak.
-    start = time.perf_counter()
-    process = subprocess.Popen(expendable(*command), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return {
-        "seconds": time.perf_counter() - start,
-        "peak_memory": usage.ru_maxrss * 1024,
-        "read_bytes": usage.ru_inblock * 512,
-        "written_bytes": usage.ru_oublock * 512,
-    }
+    # A child of this process would start with its peak.
+    with tempfile.NamedTemporaryFile("r") as usage:
+        counted = expendable("time", "--format=%e %M %I %O", "--output", usage.name, *command)
+        subprocess.check_call(counted, stdout=subprocess.DEVNULL)
+        seconds, peak, read, written = map(float, usage.read().split())
+    sizes = {"peak_memory": peak * 1024, "read_bytes": read * 512, "written_bytes": written * 512}
+    return {"seconds": seconds, **sizes}
