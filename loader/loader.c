@@ -230,17 +230,24 @@ static void end_run(gw_loader *loader, bool keep_buffers) {
     pthread_mutex_unlock(&loader->ledger->lock);
 }
 
+static size_t bytes_of(const gw_tensor *tensors, size_t count) {
+    size_t bytes = 0;
+    for (size_t t = 0; t < count; t++)
+        bytes += (size_t)tensors[t].array.shape[0] * gw_array_row_bytes(&tensors[t].array);
+    return bytes;
+}
+
 static void count_batch(gw_loader *loader, const gw_batch *batch) {
     gw_report *report = &loader->report;
     report->batches++;
     report->nodes += batch->num_nodes;
     report->edges += batch->num_edges;
     for (size_t t = 0; t < batch->num_node_types; t++)
-        report->used_bytes += (size_t)batch->node_types[t].count *
-                              gw_tensor_kinds_bytes(&loader->recipe.node_types[t].tensors);
+        report->used_bytes +=
+            bytes_of(batch->node_types[t].tensors, batch->node_types[t].num_tensors);
     for (size_t t = 0; t < batch->num_edge_types; t++)
-        report->used_bytes += (size_t)batch->edge_types[t].count *
-                              gw_tensor_kinds_bytes(&loader->recipe.edge_types[t].tensors);
+        report->used_bytes +=
+            bytes_of(batch->edge_types[t].tensors, batch->edge_types[t].num_tensors);
     /* Not at the next call, which may never come: an idle loader should hold no window. */
     if (++loader->position.batch == loader->seeds.batches)
         end_run(loader, true);

@@ -177,7 +177,8 @@ bool gw_plan_swept(const gw_recipe *recipe, const gw_demand *demand, size_t memo
     size_t sweep = gw_max(recipe->sweep_minimum, gw_min(memory / 128, 40 * GW_MIB));
     size_t window_sweep = gw_max(sweep, gw_min(memory / 40, 128 * GW_MIB));
     /* A worker lists the rows to sweep, and sorts the list. */
-    dividing given = {recipe, demand, demand->swept_job, demand->map + 2 * demand->keys, scratch};
+    dividing given = {recipe, demand, demand->swept_job, gw_max(demand->map + 2 * demand->keys, 1),
+                      scratch};
     /* One job is being sampled, and one assembled, with a list to sort. */
     size_t sampling = (1U + !gw_recipe_is_divided(recipe) + (scratch > 0)) * sweep + window_sweep +
                       given.worker + 2 * given.job + demand->keys;

@@ -209,13 +209,6 @@ size_t gw_recipe_swept_bytes(const gw_recipe *recipe) {
     return bytes;
 }
 
-size_t gw_tensor_kinds_bytes(const gw_tensor_kinds *kinds) {
-    size_t bytes = 0;
-    for (size_t t = 0; t < kinds->count; t++)
-        bytes += gw_array_row_bytes(&kinds->items[t].row);
-    return bytes;
-}
-
 gw_long_name gw_qualified_name(const char *type, const char *name) {
     gw_long_name qualified;
     snprintf(qualified.text, sizeof qualified.text, "%s:%s", type, name);

@@ -109,9 +109,6 @@ void gw_recipe_set_resident(const gw_recipe *recipe, bool resident);
 size_t gw_recipe_stored_bytes(const gw_recipe *recipe);
 size_t gw_recipe_swept_bytes(const gw_recipe *recipe);
 
-/* The bytes of one node's or edge's tensors. */
-size_t gw_tensor_kinds_bytes(const gw_tensor_kinds *kinds);
-
 /* ---- For the files that make a recipe ---- */
 
 /* The recipe's copy of a table, which it shares among all uses of the same first column. */

@@ -128,7 +128,7 @@ static gw_status divide_rows(const gw_post *post, gw_recipe *recipe, gw_error *e
             firsts[t * (world + 1) + world] = (uint32_t)type->count;
         }
     }
-    size_t section = gw_min(memory / 256, 8 * GW_MIB) / world;
+    size_t section = gw_clamp(memory / 256, gw_min(memory / 32, GW_MIB), 8 * GW_MIB) / world;
     return gw_recipe_divide(recipe, (gw_owners){world, own, ranks, firsts, section}, err);
 }
 

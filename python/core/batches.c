@@ -80,8 +80,9 @@ PyObject *gw_py_unpack(gw_batch *batch) {
     }
     PyObject *unpacked =
         batch->walks
-            ? matrix(owner, batch->walks, batch->batch_size, batch->walk_nodes)
-            : Py_BuildValue("{sNsLsNsNsN}NN", "_address", PyLong_FromVoidPtr(batch), "batch_size",
+            ? matrix(owner, batch->walks, batch->padding ? 0 : batch->batch_size, batch->walk_nodes)
+            : Py_BuildValue("{sNsOsLsNsNsN}NN", "_address", PyLong_FromVoidPtr(batch), "padding",
+                            batch->padding ? Py_True : Py_False, "batch_size",
                             (long long)batch->batch_size, "input_id",
                             indices(owner, batch->input_id, batch->batch_size), "seed_time",
                             view_or_none(owner, batch->seed_time), "edge_label_index",

@@ -18,7 +18,8 @@ class Mould:
     """For blocks, or else graphs, of these types. `nodes` and `edges` give DGL's order of them."""
 
     def __init__(self, nodes: Sequence[str], edges: Sequence[Any], *, block: bool) -> None:
-        no_edges, no_nodes = {key: ([], []) for key in edges}, dict.fromkeys(nodes, 0)
+        no_edges: dict[Any, Any] = {key: ([], []) for key in edges}
+        no_nodes = dict.fromkeys(nodes, 0)
         if block:
             self._empty = dgl.create_block(no_edges, no_nodes, no_nodes)
         else:

@@ -1,12 +1,15 @@
 """What the NumPy, PyG and DGL loaders share: C loaders, and epochs from them."""
 
 from collections.abc import Generator, Mapping
+from concurrent.futures import wait
+from ctypes import c_bool
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from . import _native
 from ._native import _core
 from ._native import loader as c_loader
+from ._ranks import Ranks
 from ._recipe import Recipe, Seeds
 from ._values import c_integer
 from ._waiting import run_abandonable
@@ -35,13 +38,14 @@ class Epochs:
     shuffle: bool | str = False
     drop_last: bool = False
     replay: bool = False
+    ranks: Ranks = Ranks()  # noqa: RUF009 - it is frozen
 
     def __post_init__(self) -> None:
         if self.shuffle not in _SHUFFLES:
             raise ValueError(f"shuffle must be False, True or 'community', not {self.shuffle!r}")
         # The store may be refreshed or closed, and the loader keeps its view.
-        self._view = object.__new__(Store)
-        vars(self._view).update(vars(self.store))
+        self.view = object.__new__(Store)
+        vars(self.view).update(vars(self.store))
         self._idle = [self._create()]
         self._latest = self._idle[0]
         self.length: int = c_loader.loader_length(self._latest.pointer)
@@ -54,14 +58,16 @@ class Epochs:
         return self if recipe.key() == self.recipe.key() else replace(self, recipe=recipe)
 
     def _create(self) -> _native.Handle:
-        store, loader = self._view.handle, _native.Handle(c_loader.loader_free, self.recipe)
+        store, loader = self.view.handle, _native.Handle(c_loader.loader_free, self.recipe)
         batch_size = 0 if self.batch_size is None else c_integer("batch_size", self.batch_size, 1)
+
+        ranks = self.ranks.to_c()
 
         def create(progress: Any) -> None:
             options = self.seeds.to_c(self.recipe)
             options.batch_size, options.shuffle = batch_size, _SHUFFLES.index(self.shuffle)
             options.drop_last, options.replay = self.drop_last, self.replay
-            options.progress = progress
+            options.progress, options.ranks = progress, ranks
             c_loader.loader_create(store.pointer, options, loader.pointer)
 
         run_abandonable(create)
@@ -73,6 +79,8 @@ class Epochs:
         address = loader.address
         try:
             c_loader.loader_seek(loader.pointer, c_loader.Position(position.epoch, position.batch))
+            if self.ranks.in_group and self.report()["plan"]["shares_sweeps"]:
+                yield from self._exchange(loader, position)
             while position.batch < self.length:
                 yield self._take(address, position)
         finally:
@@ -80,11 +88,38 @@ class Epochs:
                 c_loader.loader_seek(loader.pointer, c_loader.Position())
             self._idle.append(loader)
 
+    def _exchange(self, loader: _native.Handle, position: Position) -> Generator[Any, None, None]:
+        """The ranks exchange the next batch's rows while their callers work on this one."""
+
+        def prepare() -> None:
+            ready = c_bool()
+            while not ready:
+                c_loader.loader_wait(loader.pointer, 1000, ready)
+
+        coming = self.ranks.start(prepare)
+
+        def take() -> Any:
+            nonlocal coming
+            coming.result()
+            taken = self._take(loader.address, position)
+            if position.batch < self.length:
+                coming = self.ranks.start(prepare)
+            return taken
+
+        try:
+            while position.batch < self.length:
+                yield take()
+        except KeyboardInterrupt:
+            c_loader.loader_cancel(loader.pointer)
+            raise
+        finally:
+            wait([coming])  # Ranks that leave a loop together must stop at the same round.
+
     def _take(self, loader: int, position: Position) -> Any:
         taken = _core.next_batch(loader)
         position.batch += 1
         walks = self.seeds.kind == "walks"
-        return taken if walks else Batch(taken, self._view, self.recipe, self.seeds)
+        return taken if walks else Batch(taken, self.view, self.recipe, self.seeds)
 
     def report(self) -> dict[str, Any]:
         return _native.as_dict(c_loader.loader_report(self._latest.pointer))

@@ -33,6 +33,15 @@ def _c_fanouts(fanouts: Sequence[int]) -> Any:
 
 
 @dataclass(frozen=True, eq=False)
+class OmittedRows:
+    tensor: str
+    nodes: Indices
+
+    def to_c(self) -> c_loader.OmittedRows:
+        return c_loader.OmittedRows(c_text(self.tensor), self.nodes.ctypes.data, len(self.nodes))
+
+
+@dataclass(frozen=True, eq=False)
 class Recipe:
     """docs/sampling.md describes these options, which every loader takes by keyword."""
 
@@ -51,6 +60,8 @@ class Recipe:
     time_window: float | None = None
     strictly_before: bool = False
     seed: int = 0
+    keep_narrow: bool = False
+    omitted: OmittedRows | None = None
     borrowed: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
     @classmethod
@@ -93,6 +104,7 @@ class Recipe:
             subgraph=c_choice("subgraph_type", self.subgraph_type, c_loader.SUBGRAPH_TYPES),
             disjoint=self.disjoint,
             labor=self.labor,
+            keep_narrow=self.keep_narrow,
             weights=_c_name(self.weight_attr),
             time=c_loader.TimeOptions(
                 _c_name(self.time_attr),
@@ -102,6 +114,8 @@ class Recipe:
             ),
         )
         options.edge_tensors, options.num_edge_tensors = _c_names("edge_tensors", self.edge_tensors)
+        if self.omitted:
+            options.omitted = self.omitted.to_c()
         if isinstance(self.num_neighbors, Mapping):
             typed = [
                 c_loader.TypedFanouts(_c_name(name), _c_fanouts(fanouts))

@@ -153,10 +153,24 @@ class Attributes:
                 self.others[name] = value
 
     def gathered(self, part: Nodes | Edges) -> dict[str, torch.Tensor]:
-        tensors = {name: torch.from_numpy(rows) for name, rows in part.tensors.items()}
+        """A feeder has already made tensors of them."""
+        tensors = {
+            name: rows if isinstance(rows, torch.Tensor) else torch.from_numpy(rows)
+            for name, rows in part.tensors.items()
+        }
         for name, (dtype, shape) in self._layouts.items():
             tensors[name] = tensors[name].view(dtype).view(shape)
         return tensors
+
+
+def can_read_ahead(store: Store, *attributes: Mapping[Any, Attributes]) -> bool:
+    """Whether no step of training can change the rows of the next batch."""
+    return store.mode == "r" and not any(
+        isinstance(value, Tensor) or getattr(value, "requires_grad", False)
+        for by_type in attributes
+        for each in by_type.values()
+        for value in each.others.values()
+    )
 
 
 def gathering(

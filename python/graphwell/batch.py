@@ -66,6 +66,7 @@ class Batch:
     the store has only one type of nodes or of edges, their fields are the batch's own."""
 
     batch_size: int
+    padding: bool  # It repeats a seed of another rank, to keep step.
     input_id: Indices
     seed_time: NDArray[Any] | None
     edge_label_index: Indices

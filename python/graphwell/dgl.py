@@ -1,6 +1,7 @@
 """DGL's DataLoader, on Graphwell's samplers."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -19,17 +20,21 @@ from dgl.dataloading import (
 
 from ._dgl_graphs import Mould, Rows
 from ._epochs import Epochs, Position
+from ._feeder import Feeder, Move
+from ._ranks import Ranks
 from ._recipe import Links, Recipe, Seeds
 from ._torch import (
     WORKER_ARGUMENTS,
     Attributes,
     Graph,
     Topology,
+    can_read_ahead,
     draw_epoch,
     gathering,
     refuse,
     stored_attributes,
 )
+from ._values import Size
 from .batch import Batch
 from .store import Store
 
@@ -80,7 +85,8 @@ class DataLoader:
     module passes on from DGL. With a Store, `indices` may name a split; links are an edge split's
     name, (2, count) node indices or None for all; and `tensors` and `edge_tensors` name those to
     gather (default: all). `edge_ids=False` leaves out the blocks' `dgl.EID` and its reads.
-    Negatives are never true edges, unless `check_negatives=False`."""
+    Negatives are never true edges, unless `check_negatives=False`. docs/ranks.md has `use_ddp`,
+    `device` and `device_cache`."""
 
     def __init__(
         self,
@@ -99,16 +105,19 @@ class DataLoader:
         edge_ids: bool = True,
         check_negatives: bool = True,
         replay: bool = False,
+        device_cache: Size | None = None,
         **kwargs: Any,
     ) -> None:
         of_links = type(graph_sampler) is EdgePredictionSampler
         sampler = graph_sampler.sampler if of_links else graph_sampler
         _check_sampler(sampler)
         ignored = WORKER_ARGUMENTS | {"use_prefetch_thread"}
-        refuse(use_ddp=use_ddp, ddp_seed=ddp_seed != 0)
         refuse(**{name: value for name, value in kwargs.items() if name not in ignored})
         self.graph = graph
         self.device = device or sampler.output_device or getattr(graph, "device", "cpu")
+        self.use_ddp, self._ranks = use_ddp, Ranks.of(bool(use_ddp))
+        self._feeder = Feeder.of(self.device, device_cache)
+        self._position, self._resuming = Position(), False
         self._index_dtype = getattr(graph, "idtype", torch.int64)
         weights = sampler.prob
         if isinstance(graph, Store):
@@ -128,7 +137,7 @@ class DataLoader:
             weight_attr=weights,
             edge_ids=edge_ids,
             # Replayed batches do not depend on the epoch, so torch has to set their seed.
-            seed=draw_epoch() if replay else 0,
+            seed=self._ranks.agree(draw_epoch())[0] if replay else ddp_seed,
         )
         self._link_ids: torch.Tensor | None = None
         seeds = (
@@ -139,9 +148,9 @@ class DataLoader:
         types = [*self._graph.nodes], [*self._graph.edges]
         self._blocks = Mould(*types, block=True)
         self._pair_graph = Mould(*types, block=False) if of_links else None
-        recipe = gathering(self._recipe, *self._attributes())
+        recipe = self._gathering(*self._attributes())
         self._epochs = Epochs(
-            self._graph.store, recipe, seeds, batch_size, shuffle, drop_last, replay
+            self._graph.store, recipe, seeds, batch_size, shuffle, drop_last, replay, self._ranks
         )
 
     def _edge_type(self, name: Any) -> Any:
@@ -226,38 +235,63 @@ class DataLoader:
     def __len__(self) -> int:
         return self._epochs.length
 
+    def _gathering(self, nodes: Any, edges: Any) -> Recipe:
+        recipe = gathering(self._recipe, nodes, edges)
+        return self._feeder.adapt(recipe, self._graph.store) if self._feeder else recipe
+
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        at = self._position if self._resuming else Position(draw_epoch())
+        self._position, self._resuming = Position(*self._ranks.agree(at.epoch, at.batch)), False
         nodes, edges = self._attributes()
-        self._epochs = self._epochs.following(gathering(self._recipe, nodes, edges))
-        return map(partial(self._convert, nodes, edges), self._epochs.run(Position(draw_epoch())))
+        convert = partial(self._convert, nodes, edges)
+        self._epochs = self._epochs.following(self._gathering(nodes, edges))
+        if not self._feeder:
+            return map(partial(convert, move=self._moved), self._epochs.run(self._position))
+        self._epochs = self._feeder.fill_cache(self._epochs)
+        ahead = can_read_ahead(self._graph.store, nodes, edges)
+        return self._feeder.feed(self._epochs, self._position, convert, ahead)
+
+    def state_dict(self) -> dict[str, int]:
+        """Where the current epoch stands; empty between epochs."""
+        if not 0 < self._position.batch < len(self):
+            return {}
+        return asdict(self._position) | {"seed": self._recipe.seed} | self._ranks.state()
+
+    def load_state_dict(self, state: Mapping[str, int]) -> None:
+        """The next loop yields the rest of that epoch."""
+        if state:
+            self._ranks.check_state(state)
+            self._recipe = replace(self._recipe, seed=state["seed"])
+        self._position = Position.from_state(state) if state else Position()
+        self._resuming = bool(state)
 
     def _moved(self, tensor: torch.Tensor) -> torch.Tensor:
         return tensor if self.device == "cpu" and tensor.is_cpu else tensor.to(self.device)
 
-    def _indices(self, array: Any) -> torch.Tensor:
+    def _indices(self, array: Any, move: Move) -> torch.Tensor:
         index = torch.from_numpy(array)
-        return self._moved(index if self._index_dtype == torch.int64 else index.int())
+        return move(index if self._index_dtype == torch.int64 else index.int())
 
-    def _rows(self, attributes: Attributes, part: Any, ids: Any, field: str) -> Rows:
+    def _rows(self, attributes: Attributes, part: Any, ids: Any, field: str, move: Move) -> Rows:
         rows = attributes.gathered(part)
         if ids is not None:
             for name, x in attributes.others.items():
                 rows[name] = torch.as_tensor(x[torch.from_numpy(ids)])
-            rows[field] = self._indices(ids)
-        return {name: self._moved(x) for name, x in rows.items()}
+            rows[field] = self._indices(ids, move)
+        return {name: move(x) for name, x in rows.items()}
 
-    def _convert(self, nodes: Any, edges: Any, batch: Batch) -> tuple[Any, ...]:
+    def _convert(self, nodes: Any, edges: Any, batch: Batch, move: Move) -> tuple[Any, ...]:
         """Each hop is a block, whose nodes are a prefix of the batch's."""
         prefixes, hops = {}, []
         for key in self._blocks.nodes:
             part = batch.node_types[self._graph.nodes[key]]
-            rows = self._rows(nodes[key], part, part.n_id, dgl.NID)
+            rows = self._rows(nodes[key], part, part.n_id, dgl.NID, move)
             *ends, count = accumulate(part.num_sampled_nodes)
             prefixes[key] = [(end, _between(rows, 0, end)) for end in ends] + [(count, rows)]
         for key in self._blocks.edges:
             drawn = batch.edge_types[self._graph.edges[key]]
-            rows = self._rows(edges[key], drawn, drawn.e_id, dgl.EID)
-            pairs = self._indices(drawn.edge_index)
+            rows = self._rows(edges[key], drawn, drawn.e_id, dgl.EID, move)
+            pairs = self._indices(drawn.edge_index, move)
             spans = pairwise(accumulate(drawn.num_sampled_edges or [], initial=0))
             hops.append([(pairs[:, a:b], _between(rows, a, b)) for a, b in spans])
         blocks = [
@@ -267,24 +301,27 @@ class DataLoader:
             )
             for hop in reversed(range(len(hops[0])))
         ]
+        for key in self._blocks.nodes if self.use_ddp and blocks else []:
+            marks = torch.full((prefixes[key][0][0],), batch.padding)
+            blocks[-1].dstnodes[key].data["padding"] = move(marks)
         seeds = {key: prefixes[key][0] for key in self._graph.nodes}
         inputs = _ids({key: prefixes[key][-1] for key in self._graph.nodes})
         if self._pair_graph:
-            return inputs, *self._pair_graphs(self._pair_graph, batch, seeds), blocks
+            return inputs, *self._pair_graphs(self._pair_graph, batch, seeds, move), blocks
         return inputs, _ids(seeds), blocks
 
-    def _pair_graphs(self, mould: Mould, batch: Batch, seeds: Any) -> list[Any]:
+    def _pair_graphs(self, mould: Mould, batch: Batch, seeds: Any, move: Move) -> list[Any]:
         """Over the seed nodes: the links, and then any negatives, those of each link together."""
         size, kind, links = batch.batch_size, self._link_type, self._epochs.seeds.links
         ids, rows = torch.from_numpy(batch.input_id), {}
         if self._link_ids is not None:
             ids = self._link_ids[ids]
             rows = {name: x[ids.long()] for name, x in self.graph.edges[kind].data.items()}
-        rows = {name: self._moved(x) for name, x in (rows | {dgl.EID: ids}).items()}
-        lists = [(self._indices(batch.edge_label_index[:, :size]), rows)]
+        rows = {name: move(x) for name, x in (rows | {dgl.EID: ids}).items()}
+        lists = [(self._indices(batch.edge_label_index[:, :size], move), rows)]
         if links.negatives:
             negatives = batch.edge_label_index[:, size:].reshape(2, -1, size)
-            lists.append((self._indices(negatives.transpose(0, 2, 1).reshape(2, -1)), {}))
+            lists.append((self._indices(negatives.transpose(0, 2, 1).reshape(2, -1), move), {}))
         return [
             mould.make(
                 [seeds[key] for key in mould.nodes],

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._epochs import Epochs, Position
+from ._ranks import Distributed, Ranks
 from ._recipe import Fanouts, Links, Recipe, Seeds, Walks
 from ._schema import EdgeTypeName
 from ._shortcuts import key_of
@@ -38,10 +39,12 @@ class Loader(Generic[Item]):
     def state_dict(self) -> dict[str, int]:
         """The batch that comes next."""
         ended = self._position.batch == len(self)
-        return asdict(Position(self._position.epoch + 1) if ended else self._position)
+        position = Position(self._position.epoch + 1) if ended else self._position
+        return asdict(position) | self._epochs.ranks.state()
 
     def load_state_dict(self, state: Mapping[str, int]) -> None:
         """The next loop starts there."""
+        self._epochs.ranks.check_state(state)
         self._position, self._begun = Position.from_state(state), False
 
     def report(self) -> dict[str, Any]:
@@ -57,7 +60,10 @@ class NeighborLoader(Loader[Batch]):
     those to gather (default: all). The other options are `edge_ids`, `replace`, `subgraph_type`,
     `disjoint`, `labor`, `weight_attr`, `time_attr`, `temporal_strategy`, `time_window`,
     `strictly_before` and `seed`. `shuffle="community"` and `replay=True` read less from disk, at
-    the price of correlated and of repeated batches."""
+    the price of correlated and of repeated batches.
+
+    `distributed=True` gives each rank of torch.distributed its share of the seeds, as does
+    `(rank, world_size)` without it. A batch's `padding` then says whether to leave it out."""
 
     def __init__(
         self,
@@ -70,11 +76,15 @@ class NeighborLoader(Loader[Batch]):
         shuffle: bool | str = False,
         drop_last: bool = False,
         replay: bool = False,
+        distributed: Distributed = False,
         **options: Any,
     ) -> None:
         recipe = Recipe.of(store, num_neighbors, **options)
         seeds = Seeds.of_nodes(store, input_nodes, input_time)
-        super().__init__(Epochs(store, recipe, seeds, batch_size, shuffle, drop_last, replay))
+        ranks = Ranks.of(distributed)
+        super().__init__(
+            Epochs(store, recipe, seeds, batch_size, shuffle, drop_last, replay, ranks=ranks)
+        )
 
 
 class LinkLabels:
@@ -124,6 +134,7 @@ class LinkNeighborLoader(Loader[Batch]):
         shuffle: bool | str = False,
         drop_last: bool = False,
         replay: bool = False,
+        distributed: Distributed = False,
         **options: Any,
     ) -> None:
         links = Links(
@@ -138,7 +149,10 @@ class LinkNeighborLoader(Loader[Batch]):
         self._labels = LinkLabels(edge_label, links)
         recipe = Recipe.of(store, num_neighbors, **options)
         seeds = Seeds.of_links(store, edge_label_index, edge_label_time, links)
-        super().__init__(Epochs(store, recipe, seeds, batch_size, shuffle, drop_last, replay))
+        ranks = Ranks.of(distributed)
+        super().__init__(
+            Epochs(store, recipe, seeds, batch_size, shuffle, drop_last, replay, ranks=ranks)
+        )
 
     def __iter__(self) -> Iterator[Batch]:
         return map(self._label, super().__iter__())
@@ -158,10 +172,14 @@ class ClusterLoader(Loader[Batch]):
         batch_size: int = 1,
         shuffle: bool = False,
         drop_last: bool = False,
+        distributed: Distributed = False,
         **options: Any,
     ) -> None:
         recipe = Recipe.of(store, [], **options)
-        super().__init__(Epochs(store, recipe, Seeds("clusters"), batch_size, shuffle, drop_last))
+        ranks = Ranks.of(distributed)
+        super().__init__(
+            Epochs(store, recipe, Seeds("clusters"), batch_size, shuffle, drop_last, ranks=ranks)
+        )
 
 
 def saint_seeds(walk_length: int, num_steps: int, sample_coverage: float) -> Seeds:
@@ -180,10 +198,15 @@ class GraphSAINTLoader(Loader[Batch]):
         walk_length: int,
         num_steps: int = 1,
         sample_coverage: float = 0,
+        *,
+        distributed: Distributed = False,
         **options: Any,
     ) -> None:
         seeds = saint_seeds(walk_length, num_steps, sample_coverage)
-        super().__init__(Epochs(store, Recipe.of(store, [], **options), seeds, batch_size))
+        ranks = Ranks.of(distributed)
+        super().__init__(
+            Epochs(store, Recipe.of(store, [], **options), seeds, batch_size, ranks=ranks)
+        )
 
 
 class WalkLoader(Loader[Indices]):
@@ -209,6 +232,7 @@ class WalkLoader(Loader[Indices]):
         shuffle: bool = False,
         drop_last: bool = False,
         seed: int = 0,
+        distributed: Distributed = False,
     ) -> None:
         if metapath and not (isinstance(starts, tuple) and isinstance(starts[0], str)):
             first = store.edge_type(metapath[0]).source
@@ -219,14 +243,15 @@ class WalkLoader(Loader[Indices]):
             store.node_types[str(seeds.type)].count if seeds.items is None else len(seeds.items)
         )
         recipe = Recipe(edge_ids=False, weight_attr=weight_attr, seed=seed)
-        super().__init__(Epochs(store, recipe, seeds, batch_size, shuffle, drop_last))
+        ranks = Ranks.of(distributed)
+        super().__init__(Epochs(store, recipe, seeds, batch_size, shuffle, drop_last, ranks=ranks))
 
 
 def random_walks(
     store: Store, starts: Any = None, length: int = 40, *, seed: int = 0, **options: Any
 ) -> Indices:
     """All of a WalkLoader's walks, as one array."""
-    in_order = not (options.get("shuffle") or options.get("drop_last"))
+    in_order = not (options.get("shuffle") or options.get("drop_last") or "distributed" in options)
     key = key_of(starts, "walk", length, options) if in_order else None
     if (known := store._shortcuts.get(key)) is not None:
         few: Indices | None = known.take(store, starts, seed)

@@ -195,7 +195,7 @@ class Store(Sampling):
         export = partial(c_import.export_store, handle.pointer, c_text(directory))
         if shards is not None or only is not None:
             count, index = (
-                c_integer("shards", shards, bits=31),
+                c_integer("shards", shards or 0, bits=31),
                 c_integer("only", only or 0, bits=31),
             )
             options = c_import.ShardOptions(count, only is not None, index)

@@ -13,6 +13,7 @@ from graphwell.dgl import (
     as_edge_prediction_sampler,
     negative_sampler,
 )
+from ranks import on_ranks
 
 
 @pytest.fixture
@@ -74,7 +75,7 @@ def test_what_cannot_be_honoured_raises(store):
     for sampler, options in [
         (NeighborSampler([2], edge_dir="out"), {}),
         (dgl.dataloading.LaborSampler([2], importance_sampling=1), {}),
-        (NeighborSampler([2]), {"use_ddp": True}),
+        (NeighborSampler([2]), {"use_uva": True}),
         (NeighborSampler([2]), {"use_uva": True}),
     ]:
         with pytest.raises(NotImplementedError, match="cannot honour"):
@@ -168,3 +169,37 @@ def test_a_store_gives_links_weights_and_labor(graph, tmp_path):
 def test_the_example_learns_cora(cora):
     output = run_python(CHECKOUT / "examples" / "dgl_sage.py", cora.path)
     assert float(output.split()[-1]) > 0.75
+
+
+def test_ranks_take_each_seed_once_from_their_shards_and_resume(graph, store, tmp_path):
+    store.export(tmp_path, shards=2)
+
+    def run(rank):
+        torch.manual_seed(rank)
+        arguments = gw.open(tmp_path / f"shard-{rank}.gw"), range(41), NeighborSampler([2, 2])
+        loader = DataLoader(*arguments, use_ddp=True, batch_size=10, shuffle=True)
+        begun = [next(iter(loader))]
+        resumed = DataLoader(*arguments, use_ddp=True, batch_size=10, shuffle=True)
+        resumed.load_state_dict(loader.state_dict())
+        seeds = []
+        for inputs, outputs, blocks in [*begun, *resumed]:
+            assert blocks[0].srcdata["x"].equal(torch.tensor(graph.x)[inputs])
+            seeds.append(outputs[~blocks[-1].dstdata["padding"]].tolist())
+        return seeds
+
+    first, second = on_ranks(2, run)
+    assert [*map(len, first + second)] == [10, 10, 1, 10, 10, 0]
+    assert sorted(seed for batch in first + second for seed in batch) == [*range(41)]
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_rows_that_the_device_holds_come_out_the_same(graph, store, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("there is no GPU")
+    arguments = store, "train", NeighborSampler([3, 3]), device
+    loader = DataLoader(*arguments, batch_size=30, device_cache="4K")
+    for inputs, _, blocks in loader:
+        assert blocks[0].device.type == device
+        assert blocks[0].srcdata["x"].cpu().equal(torch.tensor(graph.x)[inputs.cpu()])
+    report = loader.report()
+    assert report["batches"] == 4 and report["used_bytes"] < 0.8 * 32 * report["nodes"]

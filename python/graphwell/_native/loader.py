@@ -14,65 +14,12 @@ from ctypes import (
     c_void_p,
 )
 
-from . import MAX_HOPS, Array, Out, Progress, Tensor, Texts, fallible, plain
+from . import Array, Out, Progress, Tensor, Texts, fallible, plain
 
 NO_NODE = -1
 KINDS = ["nodes", "links", "walks", "clusters", "saint"]
 SUBGRAPH_TYPES = ["directional", "bidirectional", "induced"]
 HIDDEN = ["both", "forward", "none"]
-
-
-class BatchNodes(Structure):
-    _fields_ = (
-        ("count", c_int64),
-        ("offsets", c_int64 * (MAX_HOPS + 2)),
-        ("n_id", c_void_p),
-        ("ids", c_void_p),
-        ("batch", c_void_p),
-        ("tensors", POINTER(Tensor)),
-        ("num_tensors", c_size_t),
-    )
-
-
-class BatchEdges(Structure):
-    _fields_ = (
-        ("count", c_int64),
-        ("offsets", c_int64 * (MAX_HOPS + 1)),
-        ("edge_index", c_void_p),
-        ("e_id", c_void_p),
-        ("tensors", POINTER(Tensor)),
-        ("num_tensors", c_size_t),
-    )
-
-
-class Batch(Structure):
-    _fields_ = (
-        ("epoch", c_int64),
-        ("number", c_int64),
-        ("batch_size", c_int64),
-        ("num_nodes", c_int64),
-        ("num_edges", c_int64),
-        ("num_hops", c_int),
-        ("padding", c_bool),
-        ("input_id", c_void_p),
-        ("seed_time", Array),
-        ("node_types", POINTER(BatchNodes)),
-        ("edge_types", POINTER(BatchEdges)),
-        ("num_node_types", c_size_t),
-        ("num_edge_types", c_size_t),
-        ("node_offsets", c_int64 * (MAX_HOPS + 2)),
-        ("edge_offsets", c_int64 * (MAX_HOPS + 1)),
-        ("n_id", c_void_p),
-        ("ids", c_void_p),
-        ("edge_index", c_void_p),
-        ("e_id", c_void_p),
-        ("tensors", POINTER(Tensor)),
-        ("num_tensors", c_size_t),
-        ("num_pairs", c_int64),
-        ("edge_label_index", c_void_p),
-        ("walk_nodes", c_int64),
-        ("walks", c_void_p),
-    )
 
 
 class TypedFanouts(Structure):
@@ -228,14 +175,12 @@ class Report(Structure):
     )
 
 
-store_batch = fallible("store_batch", c_void_p, POINTER(LoaderOptions), Out)
-batch_release = plain("batch_release", None, c_void_p)
 batch_block_to_pin = plain("batch_block_to_pin", c_void_p, c_void_p, POINTER(c_size_t))
 batch_unpin_retired = plain("batch_unpin_retired", None, Unpin)
 loader_create = fallible("loader_create", c_void_p, POINTER(LoaderOptions), Out)
 loader_free = plain("loader_free", None, c_void_p)
 loader_length = plain("loader_length", c_int64, c_void_p)
-loader_next = fallible("loader_next", c_void_p, Out)
+loader_cancel = plain("loader_cancel", None, c_void_p)
 loader_wait = fallible("loader_wait", c_void_p, c_int, POINTER(c_bool))
 loader_seek = fallible("loader_seek", c_void_p, Position)
 loader_report = plain("loader_report", Report, c_void_p)

@@ -10,8 +10,10 @@ import torch
 from torch.utils.data import DataLoader
 
 from .._epochs import Epochs, Position
+from .._feeder import Feeder, Move
+from .._ranks import Ranks
 from .._recipe import Recipe, Seeds
-from .._torch import draw_epoch, gathering, refuse
+from .._torch import can_read_ahead, draw_epoch, gathering, refuse
 from .._values import Indices, to_integers
 from ..batch import Batch
 from ._batches import Converter
@@ -35,8 +37,12 @@ class BaseLoader(DataLoader):  # type: ignore[misc]
         own = isinstance(getattr(collate_fn, "__self__", None), BaseLoader)
         refuse(collate_fn=collate_fn is not None and not own)
         kwargs.pop("dataset", None)
-        if replay:  # Its batches do not depend on the epoch, so torch has to set the seed.
-            recipe = replace(recipe, seed=draw_epoch(kwargs.get("generator")))
+        self.distributed = bool(kwargs.pop("distributed", False))
+        self._ranks = Ranks.of(self.distributed)
+        self._feeder = Feeder.of(kwargs.pop("device", None), kwargs.pop("device_cache", None))
+        if replay or seeds.kind == "saint":  # Some of its draws do not depend on the epoch.
+            (seed,) = self._ranks.agree(draw_epoch(kwargs.get("generator")))
+            recipe = replace(recipe, seed=seed)
         self.data = source.data
         self._source, self._recipe, self._seeds, self._replay = source, recipe, seeds, replay
         self._shuffle = kwargs.get("shuffle") or False
@@ -46,8 +52,19 @@ class BaseLoader(DataLoader):  # type: ignore[misc]
         self._resuming = False
         DataLoader.__init__(self, range(count), collate_fn=self.collate_fn, **kwargs)
         refuse(batch_size=self.batch_sampler is None, replay=replay and self._user_order)
+        if self.distributed and self._user_order:
+            raise NotImplementedError(
+                "distributed=True divides the seeds itself, and cannot honour a sampler"
+            )
         if not self._user_order:
             self._prepare(self._converter(), None, self._seeds_in_batch())
+
+    def __len__(self) -> int:
+        if not self.distributed:
+            return int(super().__len__())
+        return (
+            self._epochs or self._prepare(self._converter(), None, self._seeds_in_batch())
+        ).length
 
     def _seeds_in_batch(self) -> int:
         return int(self.batch_size)
@@ -76,10 +93,12 @@ class BaseLoader(DataLoader):  # type: ignore[misc]
 
     def _prepare(self, converter: Converter, order: Indices | None, batch_size: int) -> Epochs:
         store, recipe = converter.graph.store, self._recipe_for(converter)
+        if self._feeder:
+            recipe = self._feeder.adapt(recipe, store)
         if order is not None:
             self._epochs = Epochs(store, recipe, self._seeds_at(order), batch_size)
         elif self._epochs is None:
-            settings = self._shuffle, self.drop_last, self._replay
+            settings = self._shuffle, self.drop_last, self._replay, self._ranks
             self._epochs = Epochs(store, recipe, self._seeds, batch_size, *settings)
         self._epochs = self._epochs.following(recipe)
         return self._epochs
@@ -101,29 +120,44 @@ class BaseLoader(DataLoader):  # type: ignore[misc]
             self._state = Position(draw_epoch(self.generator)), *self._draw_order()
         self._resuming = False
         position, order, batch_size = self._state
+        position.epoch, position.batch = self._ranks.agree(position.epoch, position.batch)
         converter = self._converter()
+        epochs = self._prepare(converter, order, batch_size)
+        convert = partial(self._to_data, converter, order)
         # Unlike a loop, map keeps no batch alive while the next is being made.
-        return map(
-            partial(self._to_data, converter, order),
-            self._prepare(converter, order, batch_size).run(position),
-        )
+        if not self._feeder:
+            return map(self._finish, map(convert, epochs.run(position)))
+
+        def stage(batch: Batch, move: Move) -> Any:
+            return convert(batch).apply(move)
+
+        self._epochs = epochs = self._feeder.fill_cache(epochs)
+        ahead = can_read_ahead(epochs.store, converter.fields.nodes, converter.fields.edges)
+        return map(self._finish, self._feeder.feed(epochs, position, stage, ahead))
 
     def _to_data(self, converter: Converter, order: Indices | None, batch: Batch) -> Any:
         input_id = batch.input_id if order is None else order[batch.input_id]
         metadata, described = self._describe_input(batch, input_id)
         out = converter.convert(batch, metadata)
+        if self.distributed:
+            out.padding = batch.padding
         for key, values in described.items():
             storage = out[key] if self._source.typed and key is not None else out.stores[0]
             storage._mapping.update({name: x for name, x in values.items() if x is not None})
+        return out
+
+    def _finish(self, out: Any) -> Any:
         out = self.transform(out) if self.transform else out
-        return out.pin_memory() if self.pin_memory and torch.cuda.is_available() else out
+        pins = self.pin_memory and not self._feeder and torch.cuda.is_available()
+        return out.pin_memory() if pins else out
 
     def collate_fn(self, index: Any) -> Any:
         """The batch for these positions in the input, as `loader(index)` gives it."""
         order, converter = to_integers(index), self._converter()
         recipe = replace(self._recipe_for(converter), seed=draw_epoch(self.generator))
         batch = converter.graph.store.sample_recipe(self._seeds_at(order), recipe)
-        return self._to_data(converter, order, batch)
+        out = self._to_data(converter, order, batch)
+        return self._finish(out.to(self._feeder.device) if self._feeder else out)
 
     def filter_fn(self, out: Any) -> Any:
         return out
@@ -144,6 +178,7 @@ class BaseLoader(DataLoader):  # type: ignore[misc]
             "order": None if order is None else torch.tensor(order),
             "batch_size": batch_size,
             "seed": self._recipe.seed,
+            **self._ranks.state(),
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -155,6 +190,7 @@ class BaseLoader(DataLoader):  # type: ignore[misc]
                 order is None and state["batch_size"] != self._seeds_in_batch()
             ):
                 raise ValueError("the state is from a loader with another sampler or batch size")
+            self._ranks.check_state(state)
             self._recipe = replace(self._recipe, seed=state["seed"])
             self._state = Position.from_state(state), order, state["batch_size"]
 

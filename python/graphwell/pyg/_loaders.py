@@ -3,7 +3,7 @@
 `data` is a Store, or what PyG takes. With a Store, seeds may be given as a split's name, and
 `tensors` and `edge_tensors` name those to gather (default: all). `edge_ids=False` leaves out `e_id`
 and its reads. `labor`, `time_window`, `strictly_before`, `replay` and `shuffle="community"` are as
-for `graphwell.NeighborLoader`."""
+for `graphwell.NeighborLoader`. docs/ranks.md has `distributed`, `device` and `device_cache`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from torch_geometric.sampler.base import SubgraphType
 
 from .._native import store as c_store
 from .._recipe import Links, Recipe, Seeds
-from .._torch import draw_epoch, refuse, to_tensor
+from .._torch import refuse, to_tensor
 from .._values import Indices, to_numpy
 from ..batch import Batch
 from ..loader import LinkLabels, saint_seeds
@@ -282,7 +282,7 @@ class GraphSAINTRandomWalkSampler(_SubgraphLoader):
         del save_dir, log
         self._roots = batch_size
         seeds = saint_seeds(walk_length, num_steps, sample_coverage)
-        recipe = Recipe(edge_ids=edge_ids, seed=draw_epoch(kwargs.get("generator")))
+        recipe = Recipe(edge_ids=edge_ids)
         self._start(_source(data, kwargs), recipe, seeds, num_steps, False, kwargs)
 
     def _seeds_in_batch(self) -> int:

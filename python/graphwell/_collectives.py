@@ -1,0 +1,67 @@
+"""torch.distributed as the C library's transport."""
+
+import ctypes
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from typing import Any
+
+import torch
+import torch.distributed as dist
+
+from . import _native
+from ._native import loader as c_loader
+
+_EIO = 6
+
+
+def _bytes_at(address: int | None, count: int) -> Any:
+    if count == 0:
+        return torch.empty(0, dtype=torch.uint8)
+    return torch.frombuffer((ctypes.c_char * count).from_address(address or 0), dtype=torch.uint8)
+
+
+class Collectives:
+    """A gloo group of its own, since rows are in host memory and go beside the model's gradients.
+    One thread makes the calls of all loaders, so they have the program's order on every rank."""
+
+    def __init__(self) -> None:
+        self.rank: int = dist.get_rank()
+        self.size: int = dist.get_world_size()
+        self.thread = ThreadPoolExecutor(1, "graphwell-ranks")
+        self.all_to_all = c_loader.AllToAll(self._all_to_all)
+        self._group = dist.new_group(backend="gloo")
+
+    def _all_to_all(
+        self, _context: None, send: int, send_bytes: Any, receive: int, receive_bytes: Any, err: int
+    ) -> int:
+        sent, received = send_bytes[: self.size], receive_bytes[: self.size]
+        try:
+            dist.all_to_all_single(
+                _bytes_at(receive, sum(received)),
+                _bytes_at(send, sum(sent)),
+                received,
+                sent,
+                self._group,
+            )
+        except Exception as cause:  # noqa: BLE001 - C passes it on
+            text = f"rank {self.rank} has lost the others: {cause}".partition("\n")[0]
+            _native.Error.from_address(err).message = text.encode(errors="replace")[:1000]
+            return _EIO
+        return 0
+
+    def broadcast(self, numbers: Sequence[int]) -> list[int]:
+        values = torch.tensor(numbers, dtype=torch.int64, device="cpu")
+        self.thread.submit(dist.broadcast, values, 0, self._group).result()
+        return list(values.tolist())
+
+
+@lru_cache(1)
+def _of_group(_world: Any) -> Collectives:
+    return Collectives()
+
+
+def of_default_group() -> Collectives:
+    if not dist.is_initialized():
+        raise RuntimeError("distributed=True needs torch.distributed.init_process_group first")
+    return _of_group(dist.group.WORLD)

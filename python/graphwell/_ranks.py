@@ -1,0 +1,66 @@
+"""A loader's place among several processes. docs/ranks.md explains it."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ._native import loader as c_loader
+from ._values import c_integer
+
+if TYPE_CHECKING:
+    from ._collectives import Collectives
+
+Distributed = bool | tuple[int, int]
+
+
+def _collectives() -> "Collectives":
+    from ._collectives import of_default_group  # which needs torch
+
+    return of_default_group()
+
+
+@dataclass(frozen=True)
+class Ranks:
+    rank: int = 0
+    world_size: int = 1
+    in_group: bool = False  # of torch.distributed, through which the ranks can talk
+
+    @classmethod
+    def of(cls, distributed: Distributed) -> "Ranks":
+        if isinstance(distributed, tuple):
+            rank, size = distributed
+            return cls(c_integer("rank", rank, bits=31), c_integer("world size", size, 1, 31))
+        if not isinstance(distributed, bool):
+            raise TypeError(f"distributed takes True or (rank, world size), not {distributed!r}")
+        if not distributed:
+            return cls()
+        group = _collectives()
+        return cls(group.rank, group.size, group.size > 1)
+
+    def to_c(self) -> c_loader.RankOptions:
+        """For a loader that is about to be made, which is collective."""
+        options = c_loader.RankOptions(self.rank, self.world_size)
+        if self.in_group:
+            self.start(lambda: None).result()
+            options.all_to_all = _collectives().all_to_all
+        return options
+
+    def state(self) -> dict[str, int]:
+        """What a saved position needs beside it. It holds for every rank."""
+        return {"world_size": self.world_size} if self.world_size > 1 else {}
+
+    def check_state(self, state: Mapping[str, Any]) -> None:
+        saved = state.get("world_size", 1)
+        if saved != self.world_size and state["batch"] > 0:
+            raise ValueError(
+                f"the state is from {saved} ranks in mid-epoch, and there are {self.world_size}"
+            )
+
+    def start(self, call: Callable[[], None]) -> "Future[None]":
+        """Runs a collective call in the background, after those that were started before."""
+        return _collectives().thread.submit(call)
+
+    def agree(self, *numbers: int) -> list[int]:
+        """Rank 0's, on every rank."""
+        return _collectives().broadcast(numbers) if self.in_group else list(numbers)
