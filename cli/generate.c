@@ -23,4 +23,4 @@ static gw_status run(command_line line, gw_error *err) {
 }
 
 COMMAND(run, "generate", "DIR", "Write a synthetic graph with learnable labels, ready for import.",
-        "data --workload P")
+        "data --workload small")

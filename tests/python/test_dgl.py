@@ -1,3 +1,4 @@
+import manual
 import pytest
 from helpers import CHECKOUT, run_python
 
@@ -203,3 +204,10 @@ def test_rows_that_the_device_holds_come_out_the_same(graph, store, device):
         assert blocks[0].srcdata["x"].cpu().equal(torch.tensor(graph.x)[inputs.cpu()])
     report = loader.report()
     assert report["batches"] == 4 and report["used_bytes"] < 0.8 * 32 * report["nodes"]
+
+
+def test_the_manuals_samples_run(store):
+    samples = [code for code in manual.samples("python").values() if ".dgl" in code]
+    assert samples
+    for code in samples:
+        exec(code, {"store": store})
