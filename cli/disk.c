@@ -16,8 +16,9 @@
 #include <unistd.h>
 
 enum { PAGE = 4096, BLOCK = 1 << 20, RANDOM_DEPTH = 128, SEQUENTIAL_DEPTH = 16, MAX_QUEUES = 8 };
-enum { QUEUE_BYTES = SEQUENTIAL_DEPTH * BLOCK, HUGE_PAGE = 2 << 20 };
-#define SECONDS 1.0 /* for each pattern */
+enum { QUEUE_BYTES = SEQUENTIAL_DEPTH * BLOCK, HUGE_PAGE = 2 << 20, STRETCH = 128 };
+#define SCATTERING 2654435761U /* a prime */
+#define SECONDS 1.0            /* for each pattern */
 
 static gw_status fail_file(gw_error *err, const char *path, const char *action, int number) {
     return gw_fail(err, GW_EIO, "%s: cannot %s: %s", path, action, strerror(number));
@@ -64,7 +65,7 @@ typedef struct {
     char *buffers;
     disk_rates *rates;
     /* The pattern being read. It ends at the deadline, or after a file's worth of reads. */
-    size_t length, depth, stride;
+    size_t length, depth, stretch; /* bytes in a read; reads in a queue; reads in a row */
     double deadline;
     _Atomic double ended;
     atomic_size_t started, bytes;
@@ -85,7 +86,9 @@ static bool start_read(probe *job, aio_context_t queue, struct iocb *read) {
     size_t places = ((size_t)job->size + job->length - 1) / job->length, number = job->started++;
     if (number >= places || job->failure || (number > 0 && now() > job->deadline))
         return false;
-    read->aio_offset = (int64_t)(number * job->stride % places * job->length);
+    /* Stretches lie all over the file, since its start may be in some cache below the kernel's. */
+    size_t place = number / job->stretch * SCATTERING * job->stretch + number % job->stretch;
+    read->aio_offset = (int64_t)(place % places * job->length);
     if (syscall(SYS_io_submit, queue, 1, &read) == 1)
         return true;
     job->failure = errno;
@@ -127,11 +130,11 @@ static void keep_queue_full(probe *job) {
         syscall(SYS_io_destroy, queue);
 }
 
-static double bytes_per_second(probe *job, size_t length, size_t depth, size_t stride) {
+static double bytes_per_second(probe *job, size_t length, size_t depth, size_t stretch) {
     double start = now();
     job->length = length;
     job->depth = depth;
-    job->stride = stride;
+    job->stretch = stretch;
     job->deadline = start + SECONDS;
     job->started = job->bytes = 0;
     job->queues = 0;
@@ -141,7 +144,6 @@ static double bytes_per_second(probe *job, size_t length, size_t depth, size_t s
 }
 
 static gw_status read_patterns(gw_task *task, void *argument, gw_error *err) {
-    const size_t scattering = 2654435761; /* a prime, so no page is read twice */
     probe *job = argument;
     long cpus = sysconf(_SC_NPROCESSORS_ONLN);
     job->threads = cpus < MAX_QUEUES ? (int)cpus : MAX_QUEUES;
@@ -152,9 +154,9 @@ static gw_status read_patterns(gw_task *task, void *argument, gw_error *err) {
     madvise(job->buffers, bytes, MADV_HUGEPAGE);
     memset(job->buffers, 1, bytes);
     TRY(gw_task_report(task, "measuring the disk", 0, 2, err));
-    job->rates->sequential = bytes_per_second(job, BLOCK, SEQUENTIAL_DEPTH, 1);
+    job->rates->sequential = bytes_per_second(job, BLOCK, SEQUENTIAL_DEPTH, STRETCH);
     TRY(gw_task_report(task, "measuring the disk", 1, 2, err));
-    job->rates->random = bytes_per_second(job, PAGE, RANDOM_DEPTH, scattering) / PAGE;
+    job->rates->random = bytes_per_second(job, PAGE, RANDOM_DEPTH, 1) / PAGE;
     return job->failure ? fail_file(err, job->path, "read it directly", job->failure) : GW_OK;
 }
 

@@ -4,6 +4,7 @@ Its files are mapped with MADV_RANDOM. The page cache starts full of the pages t
 and enough threads gather the rows to keep the disk's queue deep."""
 
 import mmap
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -16,6 +17,7 @@ PIECE = 1 << 17  # Some devices read no further ahead than this.
 GATHERERS = 64
 MOST_ROWS = 600_000
 SPARE_BYTES = 1 << 28
+warnings.filterwarnings("ignore", "The given NumPy array is not writable")
 
 
 def map_randomly(arrays: Arrays, name: str) -> tuple[mmap.mmap, Any]:

@@ -1,7 +1,7 @@
 """What the sections are written with."""
 
 from .cases import Case, Figures, Results, Samples
-from .machine import GIB, cold, disk_rates, evict
+from .machine import GIB, afresh, cold, disk_rates, evict
 from .pages import DOCS, table
 from .processes import contender, graphwell, run_json, timed
 from .workloads import Workloads
@@ -14,6 +14,7 @@ __all__ = [
     "Results",
     "Samples",
     "Workloads",
+    "afresh",
     "cold",
     "contender",
     "disk_rates",

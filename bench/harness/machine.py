@@ -3,12 +3,13 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from contenders.common import THREADS, meminfo
 
+from .cases import Figures
 from .processes import CONTENDERS, expendable, run_json
 
 GIB = 1 << 30
@@ -20,6 +21,12 @@ def evict(*paths: Path) -> None:
         for each in path.iterdir() if path.is_dir() else [path]:
             with each.open("rb") as file:
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def afresh(store: Path, run: Callable[[], Figures]) -> Callable[[], Figures]:
+    """For Graphwell's warm cases. What a peer has read stays cached in small pages, and a mapping
+    that fills the cache itself gets huge ones."""
+    return lambda: evict(store) or run()
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from harness import Case, Results, Workloads, table
 from harness.cases import rounded
 
-from . import importing, in_memory, models, out_of_core, samplers, tensors
+from . import importing, in_memory, out_of_core, samplers, tensors, training
 
 
 def cases(_work: Workloads) -> Iterator[Case]:
@@ -32,7 +32,7 @@ def tables(_results: Results) -> dict[str, str]:
     others = [
         ["Typed, weighted, temporal and link sampling", listed([min(kinds), max(kinds)], " to ")],
         ["Uniform walks; node2vec", listed(ratios("walks", "node2vec"))],
-        ["A training step in C", listed([models.step_ratio(Results("models"))])],
+        ["A training step in C", listed([training.step_ratio(Results("training"))])],
         ["Importing a 1.9 GB CSV", listed([importing.ratio(Results("importing"))])],
         ["100,000 rows of a mapped tensor, cold; warm", listed(lookups)],
     ]

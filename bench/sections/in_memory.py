@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from harness import Case, Results, Samples, Workloads, contender, graphwell, table
+from harness import Case, Results, Samples, Workloads, afresh, contender, graphwell, table
 
 JOBS = ["sample", "load"]
 OWN = {
@@ -29,8 +29,9 @@ def cases(work: Workloads) -> Iterator[Case]:
 
     own = ["pyg", "graphwell_batches", store, *jobs("numpy", "pyg")]
     for job in JOBS:
-        yield Case(f"C {job}", partial(graphwell, "bench", store, "--job", job, "--warm"))
-    yield Case("Python", partial(contender, *own, tuned=False), 2)
+        run = partial(graphwell, "bench", store, "--job", job, "--warm")
+        yield Case(f"C {job}", afresh(store, run))
+    yield Case("Python", afresh(store, partial(contender, *own, tuned=False)), 2)
     for peer in ["pyg", "dgl"]:
         settings = jobs("workers", "loader", "operator")
         yield Case(peer, partial(contender, peer, f"{peer}_batches", store, *settings), 2)

@@ -21,6 +21,7 @@ from harness import (
     cold,
     contender,
     disk_rates,
+    evict,
     graphwell,
     table,
 )
@@ -39,7 +40,8 @@ VARIANTS = {
 
 
 def own(store: Path, gib: int, *options: str) -> Figures:
-    with nullcontext() if gib == ALL else cold(gib, store):
+    evict(store)
+    with nullcontext() if gib == ALL else cold(gib):
         result = graphwell("bench", store, *options, *["--warm"] * (gib == ALL))
     return result | result.get("disk", {})
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import graphwell as gw
 import numpy as np
 from contenders.common import LATEST_TIME, LINKS, PARTS, ROOT_STEPS, ROOTS, Arrays
-from harness import Case, Results, Samples, Workloads, contender, table
+from harness import Case, Results, Samples, Workloads, afresh, contender, table
 
 BATCHES = {
     "plain": "Plain",
@@ -68,9 +68,8 @@ def cases(work: Workloads) -> Iterator[Case]:
     work.made("P.gl", partial(write_for_graphzero, Arrays(store)))
     work.made("P.kumo", partial(contender, "kumo", "kumo_samplers", store, "--index", tuned=False))
     jobs = [store, *BATCHES, *WALKS]
-    yield Case(
-        "Graphwell", partial(contender, "bench", "graphwell_samplers", *jobs, tuned=False), 1
-    )
+    own = partial(contender, "bench", "graphwell_samplers", *jobs, tuned=False)
+    yield Case("Graphwell", afresh(store, own), 1)
     for name, label in PEERS.items():
         yield Case(label, partial(contender, name, f"{name}_samplers", *jobs), 1)
 
