@@ -2,8 +2,9 @@
 
 #include "sampler/node_map.h"
 #include "tests/support/reference.h"
+#include "tests/support/stress.h"
 
-SUITE(sampler);
+STRESS_SUITE(sampler);
 
 static gw_batch *sample(gw_store *store, const int64_t *seeds, size_t count,
                         gw_sample_options options) {
@@ -36,7 +37,8 @@ Test(sampler, gives_the_headers_example) {
 Test(sampler, agrees_with_the_reference_on_random_graphs_and_settings) {
     const int64_t choices[] = {-1, 0, 1, 2, 3, 5, 5, 10, 15, 70};
     gw_random random = gw_random_seed(7);
-    for (uint64_t trial = 0; trial < 24; trial++) {
+    size_t graphs = scaled(24, 400);
+    for (uint64_t trial = 0; trial < graphs; trial++) {
         int64_t nodes = 1 + (int64_t)gw_random_below(&random, trial % 3 ? 3000 : 12);
         graph g = random_graph(nodes, (int64_t)gw_random_below(&random, 20 * (uint64_t)nodes),
                                1 + (int64_t)trial % 5, trial);
@@ -59,8 +61,9 @@ Test(sampler, agrees_with_the_reference_on_random_graphs_and_settings) {
             gw_batch_release(batch);
         }
         gw_store_close(store);
-        cr_assert(rename("g.gw", (char[]){(char)('A' + trial), 0}) == 0);
+        cr_assert(rename("g.gw", formatted("%lu.gw", trial)) == 0);
     }
+    report_counts("%zu graphs, %zu batches", graphs, 8 * graphs);
 }
 
 /* Samples the centre of a star so many times, as repeated seeds. Edge e comes from leaf e + 1. */

@@ -4,6 +4,7 @@
 #include <ftw.h>
 #include <limits.h>
 #include <math.h>
+#include <stdarg.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -47,6 +48,18 @@ void *allot(size_t count, size_t item_bytes) {
     block->next = allotments;
     allotments = block;
     return block->data;
+}
+
+char *formatted(const char *format, ...) {
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    size_t bytes = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    char *text = allot(bytes, 1);
+    vsnprintf(text, bytes, format, again);
+    va_end(again);
+    va_end(arguments);
+    return text;
 }
 
 void write_text(const char *path, const char *text) {

@@ -30,6 +30,7 @@ extern gw_error err;
 
 /* Zeroed memory that lasts until the test ends. */
 void *allot(size_t count, size_t item_bytes);
+char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2))); /* likewise */
 
 void write_text(const char *path, const char *text);
 void write_npy(const char *path, gw_array array);
