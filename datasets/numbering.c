@@ -11,7 +11,7 @@
 
 #define STAGE "numbering ids"
 #define SIGN ((uint64_t)1 << 63)
-enum { PIECE = 2048, FEW_FOR_A_MASK = 16 };
+enum { PIECE = 2048, FEW_FOR_A_MASK = 16, FEW_NODES = 1 << 24, MAX_NODES_PER_ID = 1024 };
 
 typedef struct {
     gw_staging *staging;
@@ -191,6 +191,19 @@ static gw_status find_in_dictionary(numbering *job, gw_error *err) {
     return GW_OK;
 }
 
+/* Where nodes go by position and nothing counts them, one wrong id would make billions. */
+static gw_status refuse_stray(numbering *job, gw_error *err) {
+    const char *label = "";
+    FOR_EACH_LIST(job) {
+        if (job->list->defines && job->list->most == job->most)
+            label = job->list->ids.label;
+    }
+    return gw_fail(err, GW_ERANGE,
+                   "%s: the id %" PRId64 " would make over %d nodes for each id that is listed; "
+                   "if it is right, give their number with --num-nodes",
+                   label, job->most, MAX_NODES_PER_ID);
+}
+
 static gw_status find_nodes(numbering *job, gw_error *err) {
     gw_staged_nodes *nodes = job->nodes;
     size_t total = 0;
@@ -203,6 +216,8 @@ static gw_status find_nodes(numbering *job, gw_error *err) {
         return find_in_dictionary(job, err);
     GW_TRY(measure_all(job, &total, err));
     job->identity |= total == 0;
+    if (job->identity && job->most > FEW_NODES && (size_t)job->most / MAX_NODES_PER_ID > total)
+        return refuse_stray(job, err);
     if (job->identity)
         return gw_staging_count(job->staging, job->position,
                                 job->most < 0 ? 0 : (uint64_t)job->most + 1, NULL, err);

@@ -129,7 +129,8 @@ static gw_status check_totals(const parsing *job, gw_error *err) {
     return GW_OK;
 }
 
-/* An edge list has lines of one length. Where that settles nothing, the file's name does. */
+/* An edge list has lines of one length, and of two fields at least. Where that settles nothing, the
+ * file's name does. */
 bool gw_is_metis(const gw_preview *preview) {
     const char *path = preview->parts->path;
     bool named = strcasestr(path, ".graph") || strcasestr(path, ".metis");
@@ -141,7 +142,8 @@ bool gw_is_metis(const gw_preview *preview) {
             again.asymmetry == 0 &&
             (preview->whole ? check_totals(&again, NULL) == GW_OK
                             : again.entries <= 2 * again.header[1]);
-    return trial.has_header && !preview->parts->next && sound + trial.ragged + named >= 2;
+    bool unlike_a_list = trial.ragged || (trial.vertex > 0 && trial.first_fields < 2);
+    return trial.has_header && !preview->parts->next && sound + unlike_a_list + named >= 2;
 }
 
 gw_status gw_metis_read(gw_workspace space, const gw_part *part, gw_entries *entries,
@@ -163,6 +165,9 @@ gw_status gw_metis_read(gw_workspace space, const gw_part *part, gw_entries *ent
             last = piece[got - 1];
     }
     GW_TRY(feed(&job, "\n", last != '\n', err));
+    /* An isolated last vertex has an empty line, which is lost with a file's final newline. */
+    GW_TRY(
+        feed(&job, "\n", job.vertex + 1 == job.header[0] && job.entries == 2 * job.header[1], err));
     GW_TRY(check_totals(&job, err));
     entries->shape[0] = entries->shape[1] = job.vertex;
     for (size_t i = 0; i < ARRAYS; i++)

@@ -1,11 +1,11 @@
 #include <fcntl.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "base/dtype.h"
+#include "io/json.h"
 #include "store/shard.h"
 
 #define ANY_ROWS UINT64_MAX
@@ -266,10 +266,8 @@ gw_status gw_manifest_read(gw_manifest *manifest, const gw_file *directory, gw_e
                        gw_format_size(GW_MAX_MANIFEST_BYTES).text);
     GW_TRY(gw_buffer_reserve(&text, file->size, 1, err));
     GW_TRY(gw_file_read(file, 0, text.data, file->size, err));
-    json_error_t syntax;
-    json_auto_t *root = json_loadb(text.data, file->size, 0, &syntax);
-    if (!root)
-        return gw_fail(err, GW_EFORMAT, "%s:%d: %s", file->path, syntax.line, syntax.text);
+    json_auto_t *root = NULL;
+    GW_TRY(gw_json_parse(file->path, text.data, file->size, &root, err));
     reading at = {file->path, err};
     const char *format = json_string_value(json_object_get(root, "format"));
     if (!format || strcmp(format, "graphwell") != 0)

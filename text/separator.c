@@ -3,6 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/common.h"
+#include "text/values.h"
+
 typedef struct {
     size_t lines, splits; /* that are not blank, and that have several fields */
     size_t width, votes;  /* the commonest count of fields, and its support */
@@ -55,6 +58,28 @@ static trial try_separator(gw_text rest, gw_dialect dialect) {
     return found;
 }
 
+/* Whether blanks part the lines into columns, as in "0.5 1.25" or "7 cat", and not a name into
+ * words. The first line may be a header. */
+static bool has_columns(gw_text rest, const gw_dialect *dialect, trial blanks) {
+    size_t rows = 0, numeric = 0, keyed = 0;
+    for (size_t line = 0; line < blanks.lines;) {
+        gw_text items[16], whole = gw_text_trim(gw_text_line(rest, dialect->newline));
+        gw_fields fields = {items, GW_COUNT(items)};
+        rest.start = gw_fields_split(rest, dialect, &fields);
+        if (fields.used == 0 || (line++ == 0 && blanks.lines > 1))
+            continue;
+        if (gw_value_kind_of(whole) == GW_DATE)
+            return false;
+        size_t count = gw_min(fields.count, fields.capacity), numbers = 0;
+        for (size_t c = 0; c < count; c++)
+            numbers += gw_value_kind_of(items[c]) < GW_DATE;
+        rows++;
+        numeric += 2 * numbers > count;
+        keyed += fields.count == blanks.width && gw_value_kind_of(items[0]) == GW_WHOLE;
+    }
+    return 2 * numeric > rows || keyed == rows;
+}
+
 size_t gw_choose_separator(gw_text head, bool list, gw_dialect *dialect) {
     gw_dialect tried = *dialect;
     tried.separator = dialect->separator = ' ';
@@ -74,7 +99,7 @@ size_t gw_choose_separator(gw_text head, bool list, gw_dialect *dialect) {
         dialect->separator = ' ';
     if (dialect->separator != ' ')
         return best.width;
-    if (!list || (blanks.width > 1 && blanks.digits_only))
+    if (!list || (blanks.width > 1 && has_columns(head, dialect, blanks)))
         return blanks.width;
     dialect->separator = 0;
     return blanks.lines > 0;

@@ -198,6 +198,24 @@ void gw_notation_learn(gw_notation *notation, gw_text value) {
     notation->month_first |= month && !day;
 }
 
+/* 1 234,5 and 1'234.5, with any kind of space. They are not read, but nor are they categories. */
+static bool resembles_number(gw_text text) {
+    static const char *const marks[] = {"\u00a0", "\u202f", "'", "\u2019", " "};
+    unsigned __int128 number = 0;
+    take(&text, "+-");
+    int digits = take_digits(&text, &number), groups = 0;
+    bool plain_space = text.start < text.end && *text.start == ' ';
+    for (size_t m = 0; m < GW_COUNT(marks) && groups == 0 && digits >= 1 && digits <= 3; m++)
+        for (size_t length = strlen(marks[m]);
+             gw_text_length(text) > length && memcmp(text.start, marks[m], length) == 0; groups++) {
+            text.start += length;
+            if (take_digits(&text, &number) != 3)
+                return false;
+        }
+    bool decimals = take(&text, ".,") && take_digits(&text, &number) > 0;
+    return groups > 0 && text.start == text.end && (decimals || !plain_space);
+}
+
 gw_value_kind gw_value_kind_of(gw_text text) {
     int64_t whole;
     double real;
@@ -211,6 +229,7 @@ gw_value_kind gw_value_kind_of(gw_text text) {
         return GW_DIGITS;
     return fits                                                               ? GW_WHOLE
            : read_real(text, false, &real) || read_real(text, true, &real)    ? GW_REAL
+           : resembles_number(text)                                           ? GW_REAL
            : read_truth(text, &real)                                          ? GW_TRUTH
            : resembles_date(text) || read_date(text, (gw_notation){0}, &real) ? GW_DATE
                                                                               : GW_WORD;

@@ -1,5 +1,7 @@
 #include "text/writer.h"
 
+#include <stdio.h>
+
 #include "base/dtype.h"
 #include "text/values.h"
 
@@ -23,9 +25,15 @@ static bool is_whole(const gw_csv_column *column) {
     return dtype == GW_BOOL || gw_dtype_is_integer(dtype);
 }
 
-static gw_status add_text(workspace *space, const char *text, char after, gw_error *err) {
+/* The reader skips a line that repeats the header, so a value never looks like its heading. */
+static gw_status add_text(workspace *space, const char *text, const char *heading, char after,
+                          gw_error *err) {
     GW_TRY(gw_buffer_grow(&space->text, space->length + 2 * strlen(text) + 8, 1, err));
-    space->length += gw_csv_escape(text, (char *)space->text.data + space->length);
+    char *out = (char *)space->text.data + space->length;
+    size_t length = gw_csv_escape(text, out);
+    if (heading && *out != '"' && strcmp(text, heading) == 0)
+        length = (size_t)sprintf(out, "\"%s\"", text);
+    space->length += length;
     ((char *)space->text.data)[space->length++] = after;
     return GW_OK;
 }
@@ -36,7 +44,7 @@ static gw_status add_value(workspace *space, const gw_csv_column *column, const 
     const char *text =
         column->text ? column->text(column->context, *(const int64_t *)value, digits) : NULL;
     if (text && text != digits)
-        return add_text(space, text, after, err);
+        return add_text(space, text, column->name, after, err);
     GW_TRY(gw_buffer_grow(&space->text, space->length + NUMBER_BYTES + 1, 1, err));
     char *start = (char *)space->text.data + space->length;
     char *end = text ? stpcpy(start, text)
@@ -80,7 +88,7 @@ static gw_status write_block(void *context, size_t block, int thread, gw_error *
 
 static gw_status write_all(writing *job, gw_task *task, gw_error *err) {
     for (size_t c = 0; c < job->count; c++)
-        GW_TRY(add_text(gw_per_thread_at(&job->spaces, 0), job->columns[c].name,
+        GW_TRY(add_text(gw_per_thread_at(&job->spaces, 0), job->columns[c].name, NULL,
                         c + 1 < job->count ? ',' : '\n', err));
     GW_TRY(write_block(job, 0, 0, err));
     return gw_task_loop(task,

@@ -18,6 +18,29 @@ Test(table, rows_go_by_id_and_text_is_one_hot) {
     cr_assert_str_eq(exported("y.categories.csv"), "category\nant\ncat\n");
 }
 
+Test(table, blanks_part_numbers_but_not_names) {
+    OK(import_table("30 1 0.5 b\n10 0 -2 a\n20 1 1e3 b\n", (gw_node_table){0}));
+    cr_assert_str_eq(tensor_text("x"), "0 -2;1 1000;1 0.5");
+    write_text("e.csv", "0,1\n");
+    write_text("x", "5.0e-01 -1.25e+00\nnan 3.5e+00\n"); /* as numpy.savetxt writes them */
+    write_text("y", "1 cat\n0 dog\n");
+    write_text("z", "Apollo 11\nLuna 2\n");
+    write_text("t", "1 Mar 2024\n2 Mar 2024\n");
+    OK(import_anew(
+        (gw_import_options){{.path = "e.csv"},
+                            .tensors = (gw_input[]){{"x", "x"}, {"y", "y"}, {"z", "z"}, {"t", "t"}},
+                            4}));
+    cr_assert_str_eq(tensor_text("x"), "0.5 -1.25;nan 3.5");
+    cr_assert_str_eq(tensor_text("y"), "1;0");
+    cr_assert_str_eq(exported("z.categories.csv"), "category\n\"Apollo 11\"\n\"Luna 2\"\n");
+    cr_assert_str_eq(tensor_text("t"), "1.70925e+09;1.70934e+09");
+}
+
+Test(table, numbers_with_spaced_thousands_are_no_categories) {
+    FAILS(import_table("id;a;b\n10;1\u00a0200;1\n20;3 000,5;1\n30;1'000;1\n", (gw_node_table){0}),
+          GW_EFORMAT, "n.csv:2: '1\u00a0200' in column 2 (a) is too large, or has a mark");
+}
+
 Test(table, a_label_is_inferred_only_where_it_is_plain) {
     OK(import_table("30\t1\t0\tb\n10\t0\t0\ta\n20\t1\t1\tb\n", (gw_node_table){0}));
     cr_assert_str_eq(tensor_text("x"), "0 0;1 1;1 0");

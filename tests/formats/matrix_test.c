@@ -33,6 +33,8 @@ Test(matrix, metis_is_told_from_an_edge_list) {
     cr_assert_str_eq(tensor_text("node_weight"), "7;8;9;3");
     OK(import_file("blank", "3 1\n3\n\n1\n"));
     cr_assert_str_eq(exported("edges.csv"), "src,dst\n0,2\n2,0\n");
+    OK(import_file("trimmed.graph", "3 1\n2\n1"));
+    cr_assert_str_eq(exported("edges.csv"), "src,dst\n0,1\n1,0\n");
     const char *triangle = "3 3\n2 3\n1 3\n1 2\n";
     OK(import_file("t.graph", triangle));
     cr_assert_str_eq(exported("edges.csv"), "src,dst\n0,1\n0,2\n1,0\n1,2\n2,0\n2,1\n");
