@@ -1,6 +1,7 @@
 /* What holds for any graph and any settings. The samplers' references are in tests/sampler. */
 #include <sys/stat.h>
 
+#include "base/dtype.h"
 #include "tests/support/files.h"
 #include "tests/support/lots.h"
 #include "tests/support/reference.h"
