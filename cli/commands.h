@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/loading.h"
+#include "cli/report.h"
 
 typedef struct command {
     usage about;

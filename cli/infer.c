@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/commands.h"
 #include "cli/training.h"
@@ -8,22 +7,16 @@ static void free_nodes(int64_t **nodes) {
     free(*nodes);
 }
 
-/* A split's name, or else a file of the user's ids. */
 static gw_status choose_nodes(const gw_store *store, const char *given, gw_infer_options *options,
                               int64_t **read, gw_error *err) {
-    const gw_split *split;
     int64_t count;
-    gw_error no_split;
-    if (gw_store_split(store, given, &split, &no_split) == GW_OK) {
+    TRY(read_unless_split(store, NULL, given, read, &count, err));
+    options->nodes = *read;
+    if (!*read) {
+        const gw_split *split;
+        TRY(gw_store_split(store, given, &split, err));
         options->nodes = split->nodes;
         count = split->count;
-    } else {
-        gw_status status =
-            gw_store_read_nodes(store, NULL, &(gw_input){.path = given}, read, &count, err);
-        if (status == GW_ENOENT && !strpbrk(given, "./"))
-            return gw_fail(err, no_split.status, "%s", no_split.message);
-        TRY(status);
-        options->nodes = *read;
     }
     options->num_nodes = (size_t)count;
     return count ? GW_OK

@@ -1,4 +1,4 @@
-/* The options that every command with a loader shares, and its plan and report as output. */
+/* The options that every command with a loader shares. */
 #pragma once
 
 #include "cli/sampling.h"
@@ -28,10 +28,11 @@ enum { WORKLOAD_BATCH_SIZE = 1024 };
         {"seed", "N", NATURAL, &(settings).seed, "of the random choices (default: 0)"},            \
         STORE_OPTIONS(settings)
 
+#define READER_OPTION(settings)                                                                    \
+    { "io", "auto|mmap|direct", CHOICE, &(settings).io, "reader for what does not fit in memory" }
+
 #define STORE_OPTIONS(settings)                                                                    \
-    RESOURCE_OPTIONS((settings).store),                                                            \
-        {"io", "auto|mmap|direct", CHOICE, &(settings).io,                                         \
-         "reader for what does not fit in memory"},                                                \
+    RESOURCE_OPTIONS((settings).store), READER_OPTION(settings),                                   \
         {"scratch", "DIR", TEXT, &(settings).store.scratch,                                        \
          "save sweeps with temporary files there"},                                                \
         {"scratch-size", "SIZE", SIZE, &(settings).store.scratch_size,                             \
@@ -57,14 +58,14 @@ gw_status open_store(const char *path, const loading *settings, gw_store **store
 /* "x" if one node type has it, and otherwise "". */
 const char *default_features(const gw_store *store);
 
+/* For an option that takes SPLIT|FILE. Leaves *nodes NULL if given stands for a split, and
+ * otherwise reads the file as gw_store_read_nodes does. */
+gw_status read_unless_split(const gw_store *store, const char *type, const char *given,
+                            int64_t **nodes, int64_t *count, gw_error *err);
+
 /* settings->tensors is a list such as "x,y", or NULL for all of nodes and edges. */
 gw_status create_loader(gw_store *store, const loading *settings, gw_loader **loader,
                         gw_error *err);
 
 /* Like gw_loader_next, with progress and Ctrl-C. */
 gw_status next_batch(gw_loader *loader, const char *stage, gw_batch **batch, gw_error *err);
-
-void print_plan(const gw_plan *plan);
-void print_report(const gw_report *report);
-json_t *plan_json(const gw_plan *plan);
-json_t *report_json(const gw_report *report);

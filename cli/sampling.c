@@ -79,19 +79,15 @@ static gw_status read_until(const char *text, sampling_memory *memory, gw_array 
 
 bool take_typed_fanouts(void *settings, char *text, bool continued) {
     sampling *chosen = settings;
-    char *end = strchr(text, '=');
-    if (continued || !end || chosen->num_typed == GW_MAX_TYPES)
+    char *equals = strchr(text, '=');
+    if (continued || !equals || chosen->num_typed == GW_MAX_TYPES)
         return false;
-    number_list *list = &chosen->typed[chosen->num_typed].fanouts;
+    option numbers = {.kind = NUMBERS, .target = &chosen->typed[chosen->num_typed].fanouts};
+    if (read_option_value(&numbers, equals + 1) != NULL)
+        return false;
+    *equals = '\0';
     chosen->typed[chosen->num_typed++].type = text;
-    for (char *equals = end, *start; list->count < GW_MAX_HOPS;) {
-        list->items[list->count++] = strtoll(start = end + 1, &end, 10);
-        if (end == start || *end != ',') {
-            *equals = end == start || *end ? '=' : '\0';
-            return !*equals;
-        }
-    }
-    return false;
+    return true;
 }
 
 static gw_status list_typed_fanouts(const sampling *settings, sampling_memory *memory,

@@ -6,9 +6,7 @@
 #define OBJECTIVE_CHOICES "auto|single-label|multi-label|link"
 
 #define WHOLE_GRAPH_OPTIONS(settings)                                                              \
-    RESOURCE_OPTIONS((settings).store),                                                            \
-        {"io", "auto|mmap|direct", CHOICE, &(settings).io,                                         \
-         "reader for what does not fit in memory"},                                                \
+    RESOURCE_OPTIONS((settings).store), READER_OPTION(settings),                                   \
         {"scratch", "DIR", TEXT, &(settings).store.scratch,                                        \
          "for temporary files (default: STORE)"},                                                  \
         {"scratch-size", "SIZE", SIZE, &(settings).store.scratch_size, "their limit there"},       \

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "cli/report.h"
 #include "cli/training.h"
 
 enum { WORKLOAD_WIDTH = 256, BLOCK_BYTES = 512 };

@@ -108,6 +108,8 @@ Test(cli, bench_measures_the_disk_and_empties_its_cache) {
 Test(cli, sample_writes_the_loaders_batches) {
     make_store();
     write_text("seeds.txt", "8\n5\n8\n");
+    cr_assert_eq(run_for("sample g --seeds - --batch-size 1 --out a --json <seeds.txt", "batches"),
+                 3);
     cr_assert_eq(run_for("sample g --seeds seeds.txt --fanouts 3,-1 --out b --json", "batches"), 1);
     gw_store *store = open_store("g", (gw_store_options){0});
     gw_sample_options options = loading((int64_t[]){3, -1}, 2, 0).sample;
