@@ -89,7 +89,8 @@ size_t gw_cgroup_cpus(const char *membership, const char *root) {
     return tightest(membership, root, "cpu", cpu_quota);
 }
 
-size_t gw_machine_free_memory(void) {
+/* What could be taken now without swapping or passing a cgroup's limit. */
+static size_t free_memory(void) {
     size_t kib = read_number("/proc", "meminfo", "MemAvailable:", 0);
     size_t machine =
         kib == NONE ? (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)getpagesize() : kib * GW_KIB;
@@ -101,7 +102,7 @@ gw_status gw_machine_defaults(size_t *memory, int *threads, gw_error *err) {
         return gw_fail(err, GW_EINVAL, "threads must be from 1 to %d, not %d", GW_MAX_THREADS,
                        *threads);
     if (*memory == 0)
-        *memory = gw_machine_free_memory() / 5 * 4;
+        *memory = free_memory() / 5 * 4;
     if (*threads == 0)
         *threads = (int)gw_clamp(gw_cgroup_cpus("/proc/self/cgroup", "/sys/fs/cgroup"), 1,
                                  gw_min((size_t)omp_get_num_procs(), GW_MAX_THREADS));

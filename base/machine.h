@@ -3,9 +3,6 @@
 
 #include "graphwell.h"
 
-/* The memory that could be taken now without swapping or passing a cgroup's limit. */
-size_t gw_machine_free_memory(void);
-
 /* Replaces zeros with the defaults. */
 gw_status gw_machine_defaults(size_t *memory, int *threads, gw_error *err);
 

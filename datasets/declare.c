@@ -4,7 +4,6 @@
 #include "datasets/carry.h"
 #include "datasets/edge_columns.h"
 #include "datasets/node_columns.h"
-#include "datasets/sheet.h"
 
 #define PLAIN_NODES "node"
 #define PLAIN_RELATION "to"
@@ -160,6 +159,20 @@ static gw_status find_types(gw_staging *staging, gw_error *err) {
     return GW_OK;
 }
 
+/* Tells the node type whether these columns make its ids strings. */
+static void judge_ids(gw_staged_nodes *nodes, const gw_preview *table, const size_t *columns,
+                      size_t count) {
+    size_t padded = 0, words = 0, total = count * table->rows;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *kinds = gw_preview_column(table, columns[i])->kinds;
+        padded += kinds[GW_DIGITS];
+        words += kinds[GW_WORD] + kinds[GW_TRUTH] + kinds[GW_DATE];
+    }
+    /* A few words among numbers are more likely to be faults. */
+    nodes->strings |=
+        padded > 0 || (words > 0 && 2 * words >= total) || (words >= 16 && 20 * words >= total);
+}
+
 static void judge_edges(gw_staging *staging, const gw_item *item) {
     const gw_edge_type *type = &staging->manifest->edge_types[item->type];
     gw_staged_nodes *from = &staging->nodes[type->source], *to = &staging->nodes[type->destination];
@@ -167,8 +180,8 @@ static void judge_edges(gw_staging *staging, const gw_item *item) {
     if (item->published || gw_opened_is_matrix(&item->input)) {
         from->by_position = to->by_position = true;
     } else if (columns) {
-        gw_judge_ids(from, &item->input.preview, columns->ends, from == to ? 2 : 1);
-        gw_judge_ids(to, &item->input.preview, columns->ends + 1, from != to);
+        judge_ids(from, &item->input.preview, columns->ends, from == to ? 2 : 1);
+        judge_ids(to, &item->input.preview, columns->ends + 1, from != to);
     }
 }
 
@@ -181,7 +194,7 @@ static void judge_nodes(gw_staging *staging, const gw_item *item) {
         nodes->by_position |= !follows_table;
         return;
     }
-    gw_judge_ids(nodes, &item->input.preview, &columns->id, 1);
+    judge_ids(nodes, &item->input.preview, &columns->id, 1);
     if (!nodes->table && (item->kind == GW_ITEM_TABLE || columns->num_features > 0))
         nodes->table = item;
 }

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/dtype.h"
-
 enum { MAX_CLASSES = 1 << 20 };
 
 typedef struct {
@@ -27,10 +25,8 @@ static gw_status convert_block(void *context, const gw_block *block, gw_error *e
 }
 
 gw_status gw_labels_settle(gw_staging *staging, gw_staged *labels, gw_error *err) {
-    gw_texts names = staging->options->class_names;
-    bool takes_names = labels->categories.count == 0 && strcmp(labels->name, "y") == 0;
-    for (size_t c = 0; takes_names && c < names.count; c++)
-        GW_TRY(gw_text_list_add(&labels->categories, names.items[c], strlen(names.items[c]), err));
+    if (labels->categories.count == 0 && strcmp(labels->name, "y") == 0)
+        GW_TRY(gw_text_list_extend(&labels->categories, staging->options->class_names, err));
     gw_array row = labels->rows.layout.array;
     if (row.dtype == GW_I64 || gw_source_width(&labels->rows) != 1)
         return GW_OK;

@@ -14,8 +14,7 @@ static gw_role role_of(const planning *job, size_t column) {
 }
 
 static bool is_text(const planning *job, size_t column) {
-    const gw_text_column *about = gw_preview_column(job->table, column);
-    return gw_column_is_text(about) && about->kinds[GW_WORD] > 0;
+    return gw_column_has_words(gw_preview_column(job->table, column));
 }
 
 static bool is_index(const planning *job, size_t column) {

@@ -163,6 +163,18 @@ gw_status gw_read_edge_tensor(gw_staging *staging, gw_item *item, gw_error *err)
     return GW_OK;
 }
 
+static gw_status read_ends_apart(gw_staging *staging, gw_item *item, gw_source *sources,
+                                 gw_source *destinations, gw_error *err) {
+    GW_TRY(gw_read_list(staging->space, &item->input, sources, err));
+    GW_TRY(gw_read_list(staging->space, &item->second, destinations, err));
+    if (gw_source_rows(sources) != gw_source_rows(destinations))
+        return gw_fail(err, GW_EINVAL,
+                       "%s: has %zu rows, expected %zu, the sources of the edge split '%s'",
+                       destinations->label, gw_source_rows(destinations), gw_source_rows(sources),
+                       item->own_name);
+    return GW_OK;
+}
+
 gw_status gw_read_edge_split(gw_staging *staging, gw_item *item, gw_error *err) {
     gw_staged *split;
     GW_TRY(gw_stage(staging, item, GW_EDGE_SPLIT, item->type, item->own_name, &split, err));
@@ -172,10 +184,8 @@ gw_status gw_read_edge_split(gw_staging *staging, gw_item *item, gw_error *err) 
     GW_TRY(stage_ends(staging, item, ends, err));
     if (item->columns)
         return read_text(staging, item, ends, split, err);
-    if (item->second.parts) {
-        GW_TRY(gw_read_array(staging->space, &item->input, &ends[0]->ids, err));
-        return gw_read_array(staging->space, &item->second, &ends[1]->ids, err);
-    }
+    if (item->second.parts)
+        return read_ends_apart(staging, item, &ends[0]->ids, &ends[1]->ids, err);
     if (gw_opened_is_matrix(&item->input))
         return gw_fail(err, GW_EFORMAT, "%s: is a matrix, but an edge split is a list of pairs",
                        gw_opened_label(&item->input));

@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "base/dtype.h"
 #include "datasets/node_columns.h"
 #include "datasets/sheet.h"
 #include "formats/arrays.h"
@@ -143,9 +142,7 @@ static gw_status stage_mask(reading *job, const coded *mask, const char *name, i
     gw_staged *split;
     GW_TRY(stage(job, GW_NODE_SPLIT, name, &split, err));
     split->wanted = wanted;
-    for (size_t i = 0; i < mask->categories.count; i++)
-        GW_TRY(gw_text_list_add(&split->categories, mask->categories.items[i],
-                                strlen(mask->categories.items[i]), err));
+    GW_TRY(gw_text_list_extend(&split->categories, gw_texts_of(mask->categories), err));
     return gw_source_copy(&split->rows, &mask->rows, err);
 }
 
@@ -181,8 +178,7 @@ static gw_status want_columns(reading *job, gw_error *err) {
             !(job->codes[c] = gw_arena_new(arena, 1, sizeof(coded), err)))
             return GW_ENOMEM;
         if (use == GW_USE_MASK)
-            GW_TRY(gw_preview_column(sheet->table, c)->kinds[GW_WORD] &&
-                           gw_column_is_text(gw_preview_column(sheet->table, c))
+            GW_TRY(gw_column_has_words(gw_preview_column(sheet->table, c))
                        ? gw_sheet_want_categories(sheet, (gw_categories){c, MAX_SPLIT_NAMES, true},
                                                   &job->codes[c]->rows, &job->codes[c]->categories,
                                                   err)
@@ -225,22 +221,14 @@ static gw_status read_text(reading *job, gw_error *err) {
     return stage(job, GW_NODE_SPLIT, job->item->own_name, &split, err);
 }
 
-static gw_status read_list(gw_staging *staging, gw_opened *input, gw_source *list, gw_error *err) {
-    GW_TRY(gw_read_array(staging->space, input, list, err));
-    if (gw_source_width(list) != 1)
-        return gw_fail(err, GW_EINVAL,
-                       "%s: has the shape %s, but should be one list of ids or a mask", list->label,
-                       gw_array_shape_text(&list->layout.array).text);
-    return GW_OK;
-}
-
 static gw_status read_array(reading *job, gw_item *item, gw_error *err) {
     gw_staging *staging = job->staging;
     bool is_split = item->kind == GW_ITEM_SPLIT;
     gw_staged *staged;
     if (is_split || item->second.parts) {
         GW_TRY(gw_stage_ids(staging, item->type, false, &job->keys, err));
-        GW_TRY(read_list(staging, is_split ? &item->input : &item->second, &job->keys->ids, err));
+        GW_TRY(gw_read_list(staging->space, is_split ? &item->input : &item->second,
+                            &job->keys->ids, err));
         job->keys->may_be_mask = is_split;
     }
     GW_TRY(stage(job, is_split ? GW_NODE_SPLIT : GW_NODE_TENSOR, item->own_name, &staged, err));

@@ -40,12 +40,6 @@ static gw_status copy_array(gw_array_file *file, void *context, gw_error *err) {
     return GW_OK;
 }
 
-static gw_status add_bytes(gw_array_file *file, void *total, gw_error *err) {
-    (void)err;
-    *(size_t *)total += gw_array_file_bytes(file);
-    return GW_OK;
-}
-
 static void keep_share(gw_manifest *manifest, int index, int count) {
     manifest->shard = (gw_shard){index, count, gw_manifest_identity(manifest)};
     for (size_t t = 0; t < manifest->num_node_types; t++) {
@@ -75,8 +69,7 @@ static gw_status write_shard(const sharding *job, gw_task *task, int index, gw_e
         return gw_fail(err, GW_EEXIST, "%s: was changed after it was opened; open it again",
                        manifest.path);
     keep_share(&manifest, index, job->options.count);
-    size_t bytes = 0;
-    gw_manifest_visit(&manifest, add_bytes, &bytes, NULL);
+    size_t bytes = gw_manifest_bytes(&manifest);
     GW_SCOPED(gw_draft) draft = {0};
     GW_TRY(gw_draft_begin(&draft, path, err));
     GW_TRY(

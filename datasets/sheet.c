@@ -20,19 +20,6 @@ typedef struct gw_wanted {
     struct gw_wanted *next;
 } wanted;
 
-void gw_judge_ids(gw_staged_nodes *nodes, const gw_preview *table, const size_t *columns,
-                  size_t count) {
-    size_t padded = 0, words = 0, total = count * table->rows;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t *kinds = gw_preview_column(table, columns[i])->kinds;
-        padded += kinds[GW_DIGITS];
-        words += kinds[GW_WORD] + kinds[GW_TRUTH] + kinds[GW_DATE];
-    }
-    /* A few words among numbers are more likely to be faults. */
-    nodes->strings |=
-        padded > 0 || (words > 0 && 2 * words >= total) || (words >= 16 && 20 * words >= total);
-}
-
 static gw_status want(gw_sheet *sheet, size_t column, gw_text_output output, wanted **out,
                       gw_error *err) {
     GW_TRY(gw_buffer_grow(&sheet->outputs, sheet->count + 1, sizeof output, err));

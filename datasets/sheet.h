@@ -42,7 +42,3 @@ gw_status gw_sheet_want_column(gw_sheet *sheet, size_t column, const gw_text_lis
 
 gw_status gw_sheet_read(gw_sheet *sheet, gw_error *err);
 void gw_sheet_free(gw_sheet *sheet);
-
-/* Tells the node type whether these columns make its ids strings. */
-void gw_judge_ids(gw_staged_nodes *nodes, const gw_preview *table, const size_t *columns,
-                  size_t count);

@@ -1,19 +1,13 @@
 #include "datasets/tensors.h"
 
-static gw_status copy_texts(gw_text_list *copy, const gw_text_list *texts, gw_error *err) {
-    for (size_t i = 0; i < texts->count; i++)
-        GW_TRY(gw_text_list_add(copy, texts->items[i], strlen(texts->items[i]), err));
-    return GW_OK;
-}
-
 gw_status gw_write_tensor(gw_staging *staging, const gw_staged *tensor, const gw_source *picks,
                           gw_named_arrays *list, gw_error *err) {
     const char *slash = strchr(tensor->name, '/');
     gw_named_array *stored;
     GW_TRY(gw_named_put(list, slash ? slash + 1 : tensor->name, &stored, err));
     stored->encoding = tensor->encoding;
-    GW_TRY(copy_texts(&stored->columns, &tensor->columns, err));
-    GW_TRY(copy_texts(&stored->categories, &tensor->categories, err));
+    GW_TRY(gw_text_list_extend(&stored->columns, gw_texts_of(tensor->columns), err));
+    GW_TRY(gw_text_list_extend(&stored->categories, gw_texts_of(tensor->categories), err));
     return gw_staging_write(staging,
                             tensor->kind == GW_NODE_TENSOR ? "nodes.tensor" : "edges.tensor",
                             tensor->type, &tensor->rows, picks, &stored->file, err);
@@ -22,8 +16,8 @@ gw_status gw_write_tensor(gw_staging *staging, const gw_staged *tensor, const gw
 gw_status gw_staged_of_stored(const gw_staging *staging, const gw_named_array *stored,
                               gw_staged *tensor, gw_error *err) {
     tensor->encoding = stored->encoding;
-    GW_TRY(copy_texts(&tensor->columns, &stored->columns, err));
-    GW_TRY(copy_texts(&tensor->categories, &stored->categories, err));
+    GW_TRY(gw_text_list_extend(&tensor->columns, gw_texts_of(stored->columns), err));
+    GW_TRY(gw_text_list_extend(&tensor->categories, gw_texts_of(stored->categories), err));
     return gw_source_of_stored(&tensor->rows, staging->directory, &stored->file, err);
 }
 

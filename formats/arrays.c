@@ -105,6 +105,15 @@ gw_status gw_read_array(gw_workspace space, gw_opened *input, gw_source *out, gw
     return GW_OK;
 }
 
+gw_status gw_read_list(gw_workspace space, gw_opened *input, gw_source *list, gw_error *err) {
+    GW_TRY(gw_read_array(space, input, list, err));
+    if (gw_source_width(list) != 1)
+        return gw_fail(err, GW_EINVAL,
+                       "%s: has the shape %s, but should be one list of ids or a mask", list->label,
+                       gw_array_shape_text(&list->layout.array).text);
+    return GW_OK;
+}
+
 static gw_status turn_to_rows(gw_source *pairs, bool lenient, gw_error *err) {
     const gw_array *array = &pairs->layout.array;
     if (array->ndim != 2 || (array->shape[0] != 2 && array->shape[1] != 2) ||

@@ -121,6 +121,13 @@ gw_status gw_folder_unpickle(gw_items *request, const char *path, const char **n
     return GW_OK;
 }
 
+gw_status gw_folder_torch_keys(gw_items *request, const char *path, const char **npz,
+                               gw_texts *keys, gw_error *err) {
+    *keys = (gw_texts){0};
+    GW_TRY(gw_folder_unpickle(request, path, npz, err));
+    return *npz ? gw_folder_keys(request, *npz, keys, err) : GW_OK;
+}
+
 /* A split's key is "train", "train/TYPE" or, for links, "train/FIELD". */
 static gw_status add_torch_split(gw_items *request, const char *npz, gw_texts keys, const char *key,
                                  const char *prefix, const char *node_type, gw_error *err) {
@@ -158,10 +165,8 @@ static gw_status add_torch_split(gw_items *request, const char *npz, gw_texts ke
 gw_status gw_folder_add_torch_splits(gw_items *request, const char *path, const char *prefix,
                                      const char *node_type, gw_error *err) {
     const char *npz;
-    gw_texts keys = {0};
-    GW_TRY(gw_folder_unpickle(request, path, &npz, err));
-    if (npz)
-        GW_TRY(gw_folder_keys(request, npz, &keys, err));
+    gw_texts keys;
+    GW_TRY(gw_folder_torch_keys(request, path, &npz, &keys, err));
     for (size_t k = 0; k < keys.count; k++)
         GW_TRY(add_torch_split(request, npz, keys, keys.items[k], prefix, node_type, err));
     return GW_OK;

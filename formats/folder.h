@@ -38,6 +38,10 @@ gw_path gw_folder_edge_type(const char *name);
 /* Has the caller save a torch file as .npz. Leaves *npz NULL, with a note, if it cannot. */
 gw_status gw_folder_unpickle(gw_items *request, const char *path, const char **npz, gw_error *err);
 
+/* The same, with its keys: none if it cannot be read. */
+gw_status gw_folder_torch_keys(gw_items *request, const char *path, const char **npz,
+                               gw_texts *keys, gw_error *err);
+
 /* Adds the node and edge splits in a torch file, all called prefix and then their key. */
 gw_status gw_folder_add_torch_splits(gw_items *request, const char *path, const char *prefix,
                                      const char *node_type, gw_error *err);

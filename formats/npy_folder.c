@@ -30,10 +30,8 @@ static gw_status read_node_type(gw_items *request, const char *folder, const cha
 
 static gw_status read_counts(gw_items *request, const char *path, gw_error *err) {
     const char *npz;
-    gw_texts keys = {0};
-    GW_TRY(gw_folder_unpickle(request, path, &npz, err));
-    if (npz)
-        GW_TRY(gw_folder_keys(request, npz, &keys, err));
+    gw_texts keys;
+    GW_TRY(gw_folder_torch_keys(request, path, &npz, &keys, err));
     for (size_t k = 0; k < keys.count; k++) {
         GW_SCOPED(gw_source) number = {0};
         gw_item item = {GW_ITEM_COUNT};

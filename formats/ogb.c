@@ -1,7 +1,6 @@
 /* The Open Graph Benchmark's node and link folders: CSV or binary, with or without types. */
 #include <stdlib.h>
 
-#include "formats/arrays.h"
 #include "formats/folder.h"
 #include "formats/npz.h"
 

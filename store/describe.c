@@ -7,10 +7,6 @@
     if (!((target) = gw_arena_new(&(store)->description, count, sizeof *(target), err)))           \
     return GW_ENOMEM
 
-static gw_texts show_texts(gw_text_list list) {
-    return (gw_texts){(const char *const *)list.items, list.count};
-}
-
 static gw_status show_tensors(gw_store *store, gw_named_arrays tensors, int64_t rows,
                               const gw_tensor_info **out, gw_error *err) {
     gw_tensor_info *shown;
@@ -19,8 +15,8 @@ static gw_status show_tensors(gw_store *store, gw_named_arrays tensors, int64_t 
     for (const gw_named_array *item = tensors.items; shown < *out + tensors.count; item++) {
         *shown = (gw_tensor_info){item->name,
                                   gw_tensor_rows(item),
-                                  show_texts(item->columns),
-                                  show_texts(item->categories),
+                                  gw_texts_of(item->columns),
+                                  gw_texts_of(item->categories),
                                   gw_array_file_bytes(&item->file),
                                   item->file.array.dtype,
                                   item->file.unsealed};
@@ -94,12 +90,6 @@ static gw_status show_edge_type(gw_store *store, size_t position, gw_edge_type_i
     return show_tensors(store, type->tensors, info->count, &info->tensors, err);
 }
 
-static gw_status add_bytes(gw_array_file *file, void *total, gw_error *err) {
-    (void)err;
-    *(size_t *)total += file->file.size;
-    return GW_OK;
-}
-
 gw_status gw_store_fill_info(gw_store *store, gw_error *err) {
     const gw_manifest *manifest = &store->manifest;
     gw_store_info *info = &store->info;
@@ -117,7 +107,8 @@ gw_status gw_store_fill_info(gw_store *store, gw_error *err) {
         GW_TRY(show_node_type(store, &manifest->node_types[info->num_node_types], nodes++, err));
     for (; info->num_edge_types < manifest->num_edge_types; info->num_edge_types++)
         GW_TRY(show_edge_type(store, info->num_edge_types, edges++, err));
-    return gw_manifest_visit(manifest, add_bytes, &info->total_bytes, err);
+    info->total_bytes = gw_manifest_bytes(manifest);
+    return GW_OK;
 }
 
 const gw_store_info *gw_store_describe(const gw_store *store) {

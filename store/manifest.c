@@ -32,6 +32,12 @@ gw_status gw_text_list_add(gw_text_list *list, const char *text, size_t length, 
     return copy ? GW_OK : gw_fail(err, GW_ENOMEM, "no memory for a name");
 }
 
+gw_status gw_text_list_extend(gw_text_list *list, gw_texts texts, gw_error *err) {
+    for (size_t i = 0; i < texts.count; i++)
+        GW_TRY(gw_text_list_add(list, texts.items[i], strlen(texts.items[i]), err));
+    return GW_OK;
+}
+
 void gw_text_list_free(gw_text_list *list) {
     while (list->count > 0)
         free(list->items[--list->count]);
@@ -138,6 +144,18 @@ gw_status gw_manifest_visit(const gw_manifest *manifest, gw_array_visitor visit,
         GW_TRY(visit_named(each, type->splits));
     }
     return GW_OK;
+}
+
+static gw_status add_bytes(gw_array_file *file, void *total, gw_error *err) {
+    (void)err;
+    *(size_t *)total += GW_PAGE + gw_array_file_bytes(file);
+    return GW_OK;
+}
+
+size_t gw_manifest_bytes(const gw_manifest *manifest) {
+    size_t total = 0;
+    gw_manifest_visit(manifest, add_bytes, &total, NULL);
+    return total;
 }
 
 static gw_status open_array(gw_array_file *file, void *directory, gw_error *err) {

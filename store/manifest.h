@@ -95,6 +95,12 @@ bool gw_name_is_valid(const char *name);
 
 /* Appends a copy of length bytes, which must be UTF-8. */
 gw_status gw_text_list_add(gw_text_list *list, const char *text, size_t length, gw_error *err);
+gw_status gw_text_list_extend(gw_text_list *list, gw_texts texts, gw_error *err);
+
+static inline gw_texts gw_texts_of(gw_text_list list) {
+    return (gw_texts){(const char *const *)list.items, list.count};
+}
+
 void gw_text_list_free(gw_text_list *list);
 
 /* NULL if there is none. */
@@ -119,6 +125,9 @@ gw_status gw_manifest_read(gw_manifest *manifest, const gw_file *directory, gw_e
 typedef gw_status (*gw_array_visitor)(gw_array_file *file, void *context, gw_error *err);
 gw_status gw_manifest_visit(const gw_manifest *manifest, gw_array_visitor visit, void *context,
                             gw_error *err);
+
+/* Of the arrays' files, with their headers. */
+size_t gw_manifest_bytes(const gw_manifest *manifest);
 
 /* Maps the arrays. */
 gw_status gw_manifest_open_arrays(gw_manifest *manifest, const gw_file *directory, gw_error *err);

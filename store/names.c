@@ -141,6 +141,15 @@ gw_status gw_manifest_find(const gw_manifest *manifest, gw_named_kind kind, cons
                : GW_OK;
 }
 
+static gw_status check_spelling(const char *name, const char *what, gw_error *err) {
+    return gw_name_is_valid(name)
+               ? GW_OK
+               : gw_fail(
+                     err, GW_EINVAL,
+                     "'%.140s' cannot name a %s: use up to %d letters, digits, '_', '-' and '.'",
+                     name ?: "", what, GW_MAX_NAME);
+}
+
 gw_status gw_name_check(gw_named_kind kind, const char *name, gw_error *err) {
     static const char *const batch_fields[] = {"n_id",
                                                "ids",
@@ -153,23 +162,17 @@ gw_status gw_name_check(gw_named_kind kind, const char *name, gw_error *err) {
                                                "seed_time",
                                                "edge_label_index",
                                                "padding"};
-    if (!gw_name_is_valid(name))
-        return gw_fail(err, GW_EINVAL,
-                       "'%.140s' cannot name a %s: use up to %d letters, digits, '_', '-' and '.'",
-                       name ? name : "", kind % 2 ? "split" : "tensor", GW_MAX_NAME);
+    bool is_tensor = kind == GW_NODE_TENSOR || kind == GW_EDGE_TENSOR;
+    GW_TRY(check_spelling(name, is_tensor ? "tensor" : "split", err));
     for (size_t f = 0; f < GW_COUNT(batch_fields); f++)
-        if ((kind == GW_NODE_TENSOR || kind == GW_EDGE_TENSOR) && !strcmp(name, batch_fields[f]))
+        if (is_tensor && !strcmp(name, batch_fields[f]))
             return gw_fail(err, GW_EINVAL,
                            "'%s' cannot name a tensor: batches have a field of that name", name);
     return GW_OK;
 }
 
 static gw_status check_new_type(const char *name, size_t count, gw_error *err) {
-    if (!gw_name_is_valid(name))
-        return gw_fail(
-            err, GW_EINVAL,
-            "'%.140s' cannot name a type: use up to %d letters, digits, '_', '-' and '.'", name,
-            GW_MAX_NAME);
+    GW_TRY(check_spelling(name, "type", err));
     return count < GW_MAX_TYPES
                ? GW_OK
                : gw_fail(err, GW_ERANGE, "'%s' is past the limit of %d types", name, GW_MAX_TYPES);

@@ -55,6 +55,11 @@ static inline bool gw_preview_has_header(const gw_preview *preview) {
 /* Whether at least half of the column's values are words, or it has none. */
 bool gw_column_is_text(const gw_text_column *column);
 
+/* The same, except for a column without values. */
+static inline bool gw_column_has_words(const gw_text_column *column) {
+    return gw_column_is_text(column) && column->kinds[GW_WORD] > 0;
+}
+
 /* How many of the sampled values in one column also occur in another row of the other. */
 size_t gw_preview_overlap(const gw_preview *preview, size_t column, size_t other);
 

@@ -118,7 +118,7 @@ static bool read_id(gw_text_output *output, gw_text field, void *out, workspace 
     gw_value_kind kind = gw_value_kind_of(field);
     if (kind == GW_DIGITS && output->reading == GW_READ_IDS) {
         space->misfit = output;
-        gw_fail(&space->fault, GW_EVERSION, "'%.*s' is a string id", GW_SHOWN(field));
+        gw_fail(&space->fault, GW_EFORMAT, "'%.*s' is a string id", GW_SHOWN(field));
     } else if (field.start == field.end) {
         gw_fail(&space->fault, GW_EFORMAT, "a node id is missing");
     } else if (!gw_text_to_integer(field, &id)) {

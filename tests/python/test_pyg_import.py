@@ -130,6 +130,19 @@ def test_ogb_csv_folders_with_reverses_and_links(ogb, graph, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("tails", "words"),
+    [([1, 2, 0], "has 3 rows, expected 2"), ([[1, 1], [2, 2]], "should be one list")],
+)
+def test_a_split_needs_one_tail_for_each_head(tmp_path, tails, words):
+    save(tmp_path / "kg/raw/edge.csv.gz", [[0, 1], [1, 2]])
+    (tmp_path / "kg/split/time").mkdir(parents=True)
+    split = {"head": np.array([0, 1]), "tail": np.array(tails)}
+    torch.save(split, tmp_path / "kg/split/time/test.pt")
+    with pytest.raises(ValueError, match=words):
+        gw.create(tmp_path / "g", folder=tmp_path / "kg")
+
+
 def test_a_typed_ogb_csv_folder(ogb, tmp_path):
     files = {
         "raw/num-node-dict": [["field", "paper"], [4, 3]],
