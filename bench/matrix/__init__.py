@@ -1,0 +1,1 @@
+"""The workers of sections/matrix.py, with their cases and graphs."""
