@@ -10,8 +10,8 @@
 #include "base/crew.h"
 
 enum { LINES_AHEAD = 128 };
-#define PIECE_BYTES GW_MIB
-#define STREAM_FROM (16 * GW_MIB)
+#define PIECE_BYTES (256 * GW_KIB)
+#define STREAM_FROM (4 * GW_MIB) /* about a core's share of the last cache */
 
 GW_SPECIALISED void copy_rows(const gw_column *column, size_t width, const uint32_t *rows,
                               size_t count, char *out) {
@@ -54,23 +54,28 @@ GW_DISPATCHED static void copy_wide_rows(const gw_column *column, const uint32_t
 }
 
 #ifdef __x86_64__
-static bool can_stream(size_t width, const void *out) {
-    return width >= GW_CACHE_LINE && (width | (uintptr_t)out) % 16 == 0 &&
-           __builtin_cpu_supports("avx");
+static bool can_stream(size_t width) {
+    return width >= GW_CACHE_LINE && __builtin_cpu_supports("avx");
+}
+
+static inline void stream_16(char *out, const char *from) {
+    _mm_stream_si128((__m128i *)out, _mm_loadu_si128((const __m128i *)from));
 }
 
 /* Waiting stores hold up the prefetches behind them, so the stores are as wide as they can be, and
- * each line's are paired with one prefetch. */
+ * each line's are paired with one prefetch. They must be aligned, so one may span two rows. */
 __attribute__((target("avx"))) static void
 stream_rows(const gw_column *column, const uint32_t *rows, size_t count, char *out) {
-    const char *data = column->data;
+    const char *data = column->data, *row = data + rows[0] * column->stride;
     size_t width = column->width, stride = column->stride, ahead = wide_rows_ahead(width);
-    for (size_t i = 0; i < count; i++, out += width) {
-        const char *row = data + rows[i] * stride;
+    size_t at = -(uintptr_t)out % 16;
+    memcpy(out, row, at);
+    for (size_t i = 0;; i++, out += width, at -= width) {
         const char *coming = data + rows[gw_min(i + ahead, count - 1)] * stride;
-        size_t at = (uintptr_t)out % 32;
-        if (at)
-            _mm_stream_si128((__m128i *)out, _mm_loadu_si128((const __m128i *)row));
+        if ((uintptr_t)(out + at) % 32) {
+            stream_16(out + at, row + at);
+            at += 16;
+        }
         for (; at + GW_CACHE_LINE <= width; at += GW_CACHE_LINE, coming += GW_CACHE_LINE) {
             __builtin_prefetch(coming);
             _mm256_stream_si256((__m256i *)(out + at),
@@ -79,14 +84,26 @@ stream_rows(const gw_column *column, const uint32_t *rows, size_t count, char *o
                                 _mm256_loadu_si256((const __m256i *)(row + at + 32)));
         }
         __builtin_prefetch(coming);
-        for (; at < width; at += 16)
-            _mm_stream_si128((__m128i *)(out + at), _mm_loadu_si128((const __m128i *)(row + at)));
+        for (; at + 16 <= width; at += 16)
+            stream_16(out + at, row + at);
+        if (i + 1 == count)
+            break;
+        const char *next = data + rows[i + 1] * stride;
+        if (at < width) {
+            char seam[32];
+            memcpy(seam, row + width - 16, 16);
+            memcpy(seam + 16, next, 16);
+            stream_16(out + at, seam + 16 - (width - at));
+            at += 16;
+        }
+        row = next;
     }
+    memcpy(out + at, row + at, width - at);
     _mm_sfence();
 }
 #else
-static bool can_stream(size_t width, const void *out) {
-    (void)width, (void)out;
+static bool can_stream(size_t width) {
+    (void)width;
     return false;
 }
 
@@ -137,7 +154,7 @@ static void copy_piece(void *context, size_t first, size_t end) {
 
 void gw_gather(const gw_column *column, const uint32_t *rows, size_t count, void *out) {
     size_t width = column->width;
-    gathering job = {column, rows, out, count * width >= STREAM_FROM && can_stream(width, out)};
+    gathering job = {column, rows, out, count * width >= STREAM_FROM && can_stream(width)};
     if (width > 0)
         gw_share(count, gw_ceil_div(PIECE_BYTES, gw_max(width, GW_CACHE_LINE / 2)), copy_piece,
                  &job);
