@@ -65,44 +65,53 @@ GW_STAGE(find_ranges) {
                            err);
 }
 
-GW_DISPATCHED static size_t keep_members(const gw_row *row, const gw_rank_word *words,
-                                         uint32_t limit, const uint32_t *positions, uint32_t *found,
-                                         uint32_t *picks) {
-    size_t count = 0;
-    for (uint32_t e = 0, degree = row->degree; e < degree; e++) {
-        uint32_t slot = (uint32_t)gw_min(row->neighbors[e], limit); /* No member, if damaged. */
-        picks[count] = e;
-        count += words[slot / 32].members >> slot % 32 & 1;
-    }
+/* Lists the rows' neighbours that are in the set, and gives the new end of that list. */
+GW_SPECIALISED size_t keep_members(gw_sample *sample, const gw_row *rows, size_t count,
+                                   gw_rank_set set, uint32_t *restrict picks) {
+    const gw_rank_word *words = set.words.data;
+    uint32_t *restrict found = sample->work[FOUND].data, *starts = sample->work[STARTS].data;
+    uint32_t limit = (uint32_t)set.limit;
+    size_t end = sample->alive;
     for (size_t i = 0; i < count; i++) {
-        uint32_t slot = row->neighbors[picks[i]];
-        gw_rank_word word = words[slot / 32];
-        found[i] = positions[word.before +
-                             (uint32_t)__builtin_popcount(word.members & ((1U << slot % 32) - 1))];
+        const gw_row *coming = &rows[gw_min(i + ROWS_AHEAD, count - 1)];
+        gw_prefetch_row((const char *)coming->neighbors, coming->degree * sizeof(uint32_t));
+        const uint32_t *neighbors = rows[i].neighbors;
+        starts[2 * (size_t)rows[i].item] = (uint32_t)end;
+        for (uint32_t e = 0, degree = rows[i].degree; e < degree; e++) {
+            uint32_t slot =
+                neighbors[e] < limit ? neighbors[e] : limit; /* No member, if damaged. */
+            found[end] = slot;
+            if (picks)
+                picks[end] = e;
+            end += words[slot / 32].members >> slot % 32 & 1;
+        }
+        starts[2 * (size_t)rows[i].item + 1] = (uint32_t)end;
     }
-    return count;
+    return end;
+}
+
+GW_DISPATCHED static void find_members(gw_sample *sample, const gw_row *rows, size_t count,
+                                       gw_rank_set set, uint32_t *picks) {
+    size_t first = sample->alive;
+    size_t end = sample->alive = picks ? keep_members(sample, rows, count, set, picks)
+                                       : keep_members(sample, rows, count, set, NULL);
+    uint32_t *restrict found = sample->work[FOUND].data;
+    const uint32_t *positions = sample->work[POSITIONS].data;
+    for (size_t e = first; e < end; e++)
+        found[e] = positions[gw_rank_set_rank(&set, found[e])];
 }
 
 static gw_status scan_rows(const gw_group *group, gw_sample *sample, const gw_row *rows,
                            size_t count, gw_error *err) {
-    gw_rank_set set = set_of(group, sample, SOURCES);
-    bool keeps_picks = relation_of(group)->values;
-    for (size_t i = 0; i < count; i++) {
-        const gw_row *coming = &rows[gw_min(i + ROWS_AHEAD, count - 1)];
-        gw_prefetch_row((const char *)coming->neighbors, coming->degree * sizeof(uint32_t));
-        size_t first = sample->alive, first_pick = keeps_picks ? first : 0;
-        GW_TRY(gw_subgraph_check_size(first + rows[i].degree, err));
-        GW_TRY(gw_buffer_grow(&sample->work[FOUND], first + rows[i].degree, sizeof(uint32_t), err));
-        GW_TRY(gw_buffer_grow(&sample->work[PICKS], first_pick + rows[i].degree, sizeof(uint32_t),
-                              err));
-        sample->alive +=
-            keep_members(&rows[i], set.words.data, (uint32_t)set.limit,
-                         sample->work[POSITIONS].data, (uint32_t *)sample->work[FOUND].data + first,
-                         (uint32_t *)sample->work[PICKS].data + first_pick);
-        uint32_t *start = (uint32_t *)sample->work[STARTS].data + 2 * (size_t)rows[i].item;
-        start[0] = (uint32_t)first;
-        start[1] = (uint32_t)sample->alive;
-    }
+    size_t most = sample->alive;
+    for (size_t i = 0; i < count; i++)
+        most += rows[i].degree;
+    GW_TRY(gw_subgraph_check_size(most, err));
+    GW_TRY(gw_buffer_grow(&sample->work[FOUND], most, sizeof(uint32_t), err));
+    if (relation_of(group)->values)
+        GW_TRY(gw_buffer_grow(&sample->work[PICKS], most, sizeof(uint32_t), err));
+    find_members(sample, rows, count, set_of(group, sample, SOURCES),
+                 relation_of(group)->values ? sample->work[PICKS].data : NULL);
     return GW_OK;
 }
 

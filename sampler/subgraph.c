@@ -85,15 +85,17 @@ void gw_subgraph_free(gw_subgraph *subgraph) {
     *subgraph = (gw_subgraph){0};
 }
 
-/* Most rows are short, so each is written as a fixed run that the next row overwrites. */
+/* Rows are written in whole runs, whose excess the next row overwrites. */
 GW_DISPATCHED static void write_destinations(const uint32_t *row_ends, size_t first, size_t end,
                                              size_t edges, int64_t *out) {
     enum { RUN = 8 };
     for (size_t node = first; node < end; node++, row_ends++) {
         size_t e = row_ends[0];
-        if (e + RUN <= edges)
-            for (size_t last = e + RUN; e < last; e++)
-                out[e] = (int64_t)node;
+        if ((size_t)row_ends[1] + RUN <= edges)
+            do
+                for (size_t last = e + RUN; e < last; e++)
+                    out[e] = (int64_t)node;
+            while (e < row_ends[1]);
         for (; e < row_ends[1]; e++)
             out[e] = (int64_t)node;
     }
