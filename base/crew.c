@@ -24,11 +24,8 @@ struct gw_crew {
     size_t limit, started, idle; /* of the members */
     pthread_t members[GW_MAX_THREADS];
     cpu_set_t cpus;
-    pid_t process; /* of a team */
+    pid_t process;
 };
-
-#define CREW                                                                                       \
-    { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER }
 
 static _Thread_local gw_crew *own_crew;
 static _Thread_local bool in_team;
@@ -105,27 +102,18 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-static void dismiss(gw_crew *crew) {
-    pthread_mutex_lock(&crew->lock);
-    crew->dismissed = true;
-    pthread_cond_broadcast(&crew->changed);
-    pthread_mutex_unlock(&crew->lock);
-    for (size_t member = 0; member < crew->started; member++)
-        pthread_join(crew->members[member], NULL);
-}
-
-static gw_crew *new_crew(gw_error *err) {
+static gw_crew *new_crew(size_t limit, gw_error *err) {
     gw_crew *crew = gw_new(1, sizeof *crew, err);
     if (crew)
-        *crew = (gw_crew)CREW;
+        *crew = (gw_crew){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                          PTHREAD_COND_INITIALIZER, .limit = limit, .process = getpid()};
     return crew;
 }
 
 gw_status gw_crew_create(int threads, gw_crew **out, gw_error *err) {
-    gw_crew *crew = new_crew(err);
+    gw_crew *crew = new_crew((size_t)threads, err);
     if (!crew)
         return GW_ENOMEM;
-    crew->limit = (size_t)threads;
     pthread_mutex_lock(&crew->lock);
     gw_status status = start_member(crew, err);
     pthread_mutex_unlock(&crew->lock);
@@ -137,8 +125,14 @@ gw_status gw_crew_create(int threads, gw_crew **out, gw_error *err) {
 }
 
 void gw_crew_destroy(gw_crew *crew) {
-    if (crew)
-        dismiss(crew);
+    if (crew && crew->process == getpid()) {
+        pthread_mutex_lock(&crew->lock);
+        crew->dismissed = true;
+        pthread_cond_broadcast(&crew->changed);
+        pthread_mutex_unlock(&crew->lock);
+        for (size_t member = 0; member < crew->started; member++)
+            pthread_join(crew->members[member], NULL);
+    }
     free(crew);
 }
 
@@ -178,27 +172,25 @@ void gw_share(size_t count, size_t grain, gw_piece_fn piece, void *context) {
     share_with(own_crew, &(shared_loop){count, grain, piece, context});
 }
 
-void gw_share_briefly(size_t threads, size_t count, size_t grain, gw_piece_fn piece,
-                      void *context) {
-    if (threads <= 1 || own_crew) {
-        gw_share(count, grain, piece, context);
-        return;
-    }
-    gw_crew crew = CREW;
-    crew.limit = gw_min(threads, GW_MAX_THREADS) - 1;
-    own_crew = &crew;
+gw_crew *gw_crew_renew(gw_crew *crew, int threads) {
+    if (crew && crew->process == getpid())
+        return crew;
+    free(crew);
+    return new_crew((size_t)threads - 1, NULL);
+}
+
+void gw_crew_share(gw_crew *crew, size_t count, size_t grain, gw_piece_fn piece, void *context) {
+    gw_crew *before = own_crew;
+    own_crew = crew;
     gw_share(count, grain, piece, context);
-    own_crew = NULL;
-    dismiss(&crew);
+    own_crew = before;
 }
 
 static pthread_key_t team_key;
 static bool has_team_key;
 
-/* After a fork, the parent's team is left as it lies. */
 static void end_team(void *team) {
-    if (((gw_crew *)team)->process == getpid())
-        gw_crew_destroy(team);
+    gw_crew_destroy(team);
 }
 
 static void create_team_key(void) {
@@ -208,15 +200,15 @@ static void create_team_key(void) {
 static gw_crew *find_team(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_team_key);
-    gw_crew *team = has_team_key ? pthread_getspecific(team_key) : NULL;
-    if (!has_team_key || (team && team->process == getpid()))
-        return team;
-    if (!(team = new_crew(NULL)) || pthread_setspecific(team_key, team) != 0) {
+    if (!has_team_key)
+        return NULL;
+    gw_crew *team = gw_crew_renew(pthread_getspecific(team_key), 1);
+    if (pthread_setspecific(team_key, team) != 0) {
         free(team);
         return NULL;
     }
-    team->is_team = true;
-    team->process = getpid();
+    if (team && team->started == 0)
+        team->is_team = true;
     return team;
 }
 

@@ -17,7 +17,7 @@ void gw_share(size_t count, size_t grain, gw_piece_fn piece, void *context);
 
 gw_status gw_crew_create(int threads, gw_crew **out, gw_error *err);
 
-/* The crew must be idle. Accepts NULL. */
+/* The crew must be idle, or a parent process's. Accepts NULL. */
 void gw_crew_destroy(gw_crew *crew);
 
 /* Has one member call job(context, 0, 1). One job at a time. */
@@ -26,8 +26,11 @@ void gw_crew_wait(gw_crew *crew);
 
 /* ---- The caller as one of so many threads. If some cannot be started, the rest do it all. ---- */
 
-/* gw_share, with helpers that are gone when it returns. They also help with shares inside it. */
-void gw_share_briefly(size_t threads, size_t count, size_t grain, gw_piece_fn piece, void *context);
+/* Gives back the crew if this process made it, and else a new one, or NULL without the memory. */
+gw_crew *gw_crew_renew(gw_crew *crew, int threads);
+
+/* gw_share, as one of such a crew, which also helps with shares inside. Accepts NULL. */
+void gw_crew_share(gw_crew *crew, size_t count, size_t grain, gw_piece_fn piece, void *context);
 
 /* Calls piece for each number below threads, with helpers that last as long as the calling thread.
  * Inside a piece, shares and further calls of this get no help. */

@@ -3,10 +3,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "loader/single.h"
+
 static void destroy_ledger(gw_ledger *ledger) {
     if (ledger->process == getpid()) {
         gw_hot_set_destroy(ledger->hot);
         gw_shelf_free(ledger->shelf);
+        gw_workbench_destroy(ledger->workbench);
     }
     free(ledger);
 }

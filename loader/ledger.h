@@ -31,6 +31,7 @@ typedef struct gw_ledger {
     gw_lease *leases;
     gw_hot_set *hot; /* kept from epoch to epoch */
     gw_shelved *shelf;
+    _Atomic(struct gw_workbench *) workbench; /* while no call is using it */
     atomic_size_t walked; /* the steps in an epoch of each loader of unweighted walks so far */
     atomic_size_t scratch_used;
 } gw_ledger;

@@ -2,8 +2,19 @@
 
 #include <stdlib.h>
 
+#include "base/crew.h"
 #include "loader/assemble.h"
+#include "loader/ledger.h"
 #include "loader/seeds.h"
+
+#define HEAP_BYTES (8 * GW_MIB)
+enum { KEPT_SHARE = 128 }; /* of the budget: the largest batch whose buffers are kept */
+
+struct gw_workbench {
+    gw_single single;
+    gw_pool *pool;
+    gw_crew *crew;
+};
 
 gw_status gw_single_open(gw_single *single, gw_error *err) {
     const gw_recipe *recipe = single->recipe;
@@ -40,14 +51,77 @@ static void release_to_heap(void *context, void *block, size_t bytes) {
     free(block);
 }
 
-/* No pool outlives the call. For a small batch, faulting in a fresh mapping would take longer than
- * all the rest, and the heap reuses its pages. */
-static gw_allocator choose_allocator(const gw_recipe *recipe, const gw_sample *sample) {
+void gw_workbench_destroy(gw_workbench *bench) {
+    if (!bench)
+        return;
+    gw_crew_destroy(bench->crew);
+    gw_pool_leave(bench->pool);
+    gw_single_free(&bench->single);
+    free(bench);
+}
+
+typedef struct {
+    gw_workbench *bench;
+    size_t size, bytes; /* of the batch */
+    gw_batch **out;
+    gw_status status;
+    gw_error *err;
+} order;
+
+/* A caller may keep many small batches, and for those the heap reuses pages better than a pool. */
+static gw_status assemble(order *wanted, gw_error *err) {
+    gw_workbench *bench = wanted->bench;
+    gw_allocator allocator = bench->single.recipe->allocator;
+    GW_SCOPED(gw_assembler) assembler = {bench->single.recipe, .sweep = bench->single.sweep};
+    if (!allocator.allocate && wanted->bytes >= HEAP_BYTES) {
+        if (!bench->pool)
+            GW_TRY(gw_pool_create(allocator, &bench->pool, err));
+        gw_pool_set_capacity(assembler.pool = bench->pool, GW_BATCHES_IN_HAND);
+        return gw_assemble(&assembler, &bench->single.job, wanted->out, err);
+    }
+    if (!allocator.allocate)
+        allocator = (gw_allocator){allocate_from_heap, release_to_heap};
+    GW_TRY(gw_pool_create(allocator, &assembler.pool, err));
+    gw_status status = gw_assemble(&assembler, &bench->single.job, wanted->out, err);
+    gw_pool_leave(assembler.pool);
+    return status;
+}
+
+static gw_status make(order *wanted, gw_error *err) {
+    gw_single *single = &wanted->bench->single;
+    GW_TRY(gw_job_start(&single->job, single->recipe, 0, 0, wanted->size, err));
+    GW_TRY(gw_single_sample(single, err));
     gw_sizes sizes;
-    gw_sizes_of(sample, &sizes);
-    return !recipe->allocator.allocate && gw_batch_bytes(recipe, &sizes) < 8 * GW_MIB
-               ? (gw_allocator){allocate_from_heap, release_to_heap}
-               : recipe->allocator;
+    gw_sizes_of(&single->job.sample, &sizes);
+    wanted->bytes = gw_batch_bytes(single->recipe, &sizes);
+    return assemble(wanted, err);
+}
+
+static void make_in_crew(void *context, size_t first, size_t end) {
+    (void)first, (void)end;
+    order *wanted = context;
+    wanted->status = make(wanted, wanted->err);
+}
+
+static gw_status make_on_workbench(const gw_recipe *recipe, size_t size, gw_batch **out,
+                                   gw_error *err) {
+    const gw_store_info *info = &recipe->store->info;
+    gw_ledger *ledger;
+    GW_TRY(gw_ledger_of(recipe->store, &ledger, err));
+    gw_workbench *bench = atomic_exchange(&ledger->workbench, NULL);
+    if (!bench && !(bench = gw_new(1, sizeof *bench, err)))
+        return GW_ENOMEM;
+    bench->single.recipe = recipe;
+    order wanted = {bench, size, .out = out, gw_single_open(&bench->single, err), err};
+    if (!bench->crew && !bench->single.sweep)
+        bench->crew = gw_crew_renew(NULL, info->threads);
+    if (wanted.status == GW_OK)
+        gw_crew_share(bench->crew, 1, 1, make_in_crew, &wanted);
+    bench->single.recipe = NULL;
+    bool keep =
+        wanted.status == GW_OK && !bench->single.sweep && wanted.bytes <= info->memory / KEPT_SHARE;
+    gw_workbench_destroy(keep ? atomic_exchange(&ledger->workbench, bench) : bench);
+    return wanted.status;
 }
 
 gw_status gw_store_batch(gw_store *store, const gw_loader_options *options, gw_batch **out,
@@ -61,17 +135,9 @@ gw_status gw_store_batch(gw_store *store, const gw_loader_options *options, gw_b
         first.batch_size = INT64_MAX;
     GW_SCOPED(gw_recipe) recipe = {0};
     GW_SCOPED(gw_seeds) seeds = {0};
-    GW_SCOPED(gw_single) single = {&recipe};
     GW_TRY(gw_recipe_init(&recipe, store, &first, err));
     GW_TRY(gw_seeds_init(&seeds, &recipe, &first, err));
-    GW_TRY(gw_single_open(&single, err));
-    GW_TRY(gw_job_start(&single.job, &recipe, 0, 0, seeds.batch_size, err));
-    GW_TRY(gw_single_sample(&single, err));
-    GW_SCOPED(gw_assembler) assembler = {&recipe, .sweep = single.sweep};
-    GW_TRY(gw_pool_create(choose_allocator(&recipe, &single.job.sample), &assembler.pool, err));
-    gw_status status = gw_assemble(&assembler, &single.job, out, err);
-    gw_pool_leave(assembler.pool);
-    return status;
+    return make_on_workbench(&recipe, seeds.batch_size, out, err);
 }
 
 gw_status gw_store_sample(gw_store *store, const int64_t *seeds, size_t count,

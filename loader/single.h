@@ -18,3 +18,10 @@ gw_status gw_single_open(gw_single *single, gw_error *err);
 gw_status gw_single_sample(gw_single *single, gw_error *err);
 
 void gw_single_free(gw_single *single);
+
+/* What one gw_store_batch leaves for the next: faulting its buffers in takes as long as using them.
+ */
+typedef struct gw_workbench gw_workbench;
+
+/* Accepts NULL. */
+void gw_workbench_destroy(gw_workbench *bench);

@@ -1,6 +1,7 @@
 /* A mapped tensor's insides. */
 #pragma once
 
+#include "base/crew.h"
 #include "store/store.h"
 
 typedef struct {
@@ -27,7 +28,8 @@ struct gw_mapped {
     gw_named_array *named;
     bool unsealed; /* by this handle */
 
-    pthread_mutex_t lock; /* guards resources, the direct file and the announcement */
+    pthread_mutex_t lock; /* guards resources, the crew, the direct file and the announcement */
+    gw_crew *crew;
     bool probed_direct, announcing;
     pthread_t announcer;
     pid_t announcer_process;
@@ -64,6 +66,9 @@ void gw_mapped_await_announced(gw_mapped *tensor);
 double gw_mapped_cold_share(gw_mapped *tensor, const uint32_t *rows, size_t count);
 
 gw_resources gw_mapped_resources(gw_mapped *tensor);
+
+/* The tensor's helpers, if they are wanted and can be had. */
+gw_crew *gw_mapped_crew(gw_mapped *tensor, bool wanted);
 
 /* ---- In a store ---- */
 

@@ -251,6 +251,16 @@ gw_status gw_mapped_flush(gw_mapped *tensor, gw_error *err) {
     return gw_file_sync(&tensor->file.file, err);
 }
 
+gw_crew *gw_mapped_crew(gw_mapped *tensor, bool wanted) {
+    if (!wanted)
+        return NULL;
+    int threads = gw_mapped_resources(tensor).threads;
+    pthread_mutex_lock(&tensor->lock);
+    gw_crew *crew = tensor->crew = gw_crew_renew(tensor->crew, threads);
+    pthread_mutex_unlock(&tensor->lock);
+    return crew;
+}
+
 gw_status gw_mapped_close(gw_mapped *tensor, gw_error *err) {
     if (!tensor)
         return GW_OK;
@@ -260,6 +270,7 @@ gw_status gw_mapped_close(gw_mapped *tensor, gw_error *err) {
         munmap(old->start, old->bytes);
     if (tensor->mapping.start)
         munmap(tensor->mapping.start, tensor->mapping.bytes);
+    gw_crew_destroy(tensor->crew);
     gw_buffer_free(&tensor->outgrown);
     gw_buffer_free(&tensor->announced);
     gw_file_free(&tensor->file.file);

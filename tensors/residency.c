@@ -8,7 +8,7 @@
 
 #include "tensors/mapped.h"
 
-enum { ROWS_PER_PROBE = 512, MAX_PROBES = 32, PROBES_PER_TRUSTED_ROW = 16 };
+enum { ROWS_PER_PROBE = 512, MAX_PROBES = 32, PROBES_PER_TRUSTED_ROW = 4, MAX_TRUSTED = 4096 };
 enum { PIECE_PAGES = 1 << 14, SHARING_SAMPLE = 1024 };
 #define MAPPED_EXCLUSIVELY ((uint64_t)1 << 56) /* in /proc/self/pagemap */
 
@@ -35,7 +35,7 @@ double gw_mapped_cold_share(gw_mapped *tensor, const uint32_t *rows, size_t coun
         cold += !(resident & 1);
     }
     tensor->warm_probes = cold ? 0 : tensor->warm_probes + probes;
-    tensor->trusted_rows = gw_min(tensor->warm_probes / PROBES_PER_TRUSTED_ROW, ROWS_PER_PROBE);
+    tensor->trusted_rows = gw_min(tensor->warm_probes / PROBES_PER_TRUSTED_ROW, MAX_TRUSTED);
     return (double)cold / (double)gw_max(probes, 1);
 }
 

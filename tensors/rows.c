@@ -4,49 +4,63 @@
  * of the file: into the page cache if the tensor fits the budget or is being written, so that it
  * warms up, and otherwise by a sweep that leaves nothing behind. */
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/crew.h"
 #include "features/gather.h"
 #include "tensors/mapped.h"
 
-#define THREAD_BYTES GW_MIB
+#define SHARED_BYTES (512 * GW_KIB) /* Less is copied before a helper has woken. */
 #define SWEEP_BYTES (16 * GW_MIB)
 enum { AHEAD = 8, RING_ROWS = 1 << 12, PIECE_ROWS = 1 << 16 };
-enum { COLD_THREADS = 3, COLD_ROWS = 512 }; /* They mostly wait, so they are not counted as CPUs. */
+enum { COLD_ROWS = 256, FEW_ROWS = 1024 };
 
 static size_t row_bytes(const gw_mapped *tensor) {
     return gw_column_out_width(&tensor->column);
 }
 
-gw_status gw_mapped_find_rows(const gw_mapped *tensor, const int64_t *ids, size_t count,
-                              gw_buffer *rows, gw_error *err) {
-    uint64_t length = (uint64_t)tensor->info.array.shape[0];
-    GW_TRY(gw_buffer_reserve(rows, count, sizeof(uint32_t), err));
+GW_DISPATCHED static bool narrow_below(const int64_t *ids, size_t count, uint64_t limit,
+                                       uint32_t *rows) {
+    uint64_t outside = 0;
+    for (size_t i = 0; i < count; i++) {
+        outside |= (uint64_t)ids[i] >= limit;
+        rows[i] = (uint32_t)ids[i];
+    }
+    return !outside;
+}
+
+static gw_status find_rows(const gw_mapped *tensor, const int64_t *ids, size_t count,
+                           uint32_t *rows, gw_error *err) {
+    uint64_t length = (uint64_t)tensor->info.array.shape[0], limit = gw_min(length, GW_MAX_NODES);
     if (tensor->store)
         return gw_store_slots(tensor->store, &tensor->store->manifest.node_types[tensor->type], ids,
-                              count, rows->data, err);
-    for (size_t i = 0; i < count; i++) {
-        if ((uint64_t)ids[i] >= gw_min(length, GW_MAX_NODES))
-            return gw_fail(err, GW_ERANGE, "%s: row %" PRId64 " is outside [0, %" PRIu64 ")%s",
-                           tensor->info.path, ids[i], gw_min(length, GW_MAX_NODES),
-                           length > GW_MAX_NODES ? ", the limit of a lookup" : "");
-        ((uint32_t *)rows->data)[i] = (uint32_t)ids[i];
-    }
-    return GW_OK;
+                              count, rows, err);
+    if (narrow_below(ids, count, limit, rows))
+        return GW_OK;
+    while ((uint64_t)*ids < limit)
+        ids++;
+    return gw_fail(err, GW_ERANGE, "%s: row %" PRId64 " is outside [0, %" PRIu64 ")%s",
+                   tensor->info.path, *ids, limit, length > limit ? ", the limit of a lookup" : "");
+}
+
+gw_status gw_mapped_find_rows(const gw_mapped *tensor, const int64_t *ids, size_t count,
+                              gw_buffer *rows, gw_error *err) {
+    GW_TRY(gw_buffer_reserve(rows, count, sizeof(uint32_t), err));
+    return find_rows(tensor, ids, count, rows->data, err);
 }
 
 typedef struct {
     const gw_mapped *tensor;
     const uint32_t *rows;
+    size_t count;
     char *out;
     const gw_rider *sorted;
 } gathering;
 
 static void copy_warm(void *context, size_t first, size_t end) {
     const gathering *job = context;
-    gw_gather(&job->tensor->column, job->rows + first, end - first,
-              job->out + first * row_bytes(job->tensor));
+    (void)first, (void)end;
+    gw_gather(&job->tensor->column, job->rows, job->count, job->out);
 }
 
 static void copy_cold(void *context, size_t first, size_t end) {
@@ -64,16 +78,15 @@ static void copy_cold(void *context, size_t first, size_t end) {
 static gw_status gather(gw_mapped *tensor, bool cold, const uint32_t *rows, size_t count, void *out,
                         gw_error *err) {
     GW_SCOPED(gw_rider) sorted = {0};
-    gathering job = {tensor, rows, out, &sorted};
-    size_t threads = count * row_bytes(tensor) / THREAD_BYTES;
+    gathering job = {tensor, rows, count, out, &sorted};
     if (cold) {
         GW_TRY(
             gw_rider_want_rows(&sorted, rows, count, (uint64_t)tensor->info.array.shape[0], err));
-        gw_share_briefly(COLD_THREADS, count, COLD_ROWS, copy_cold, &job);
-        return GW_OK;
+        gw_crew_share(gw_mapped_crew(tensor, count > COLD_ROWS), count, COLD_ROWS, copy_cold, &job);
+    } else {
+        gw_crew_share(gw_mapped_crew(tensor, count * row_bytes(tensor) >= SHARED_BYTES), 1, 1,
+                      copy_warm, &job);
     }
-    threads = threads > 1 ? gw_min(threads, (size_t)gw_mapped_resources(tensor).threads) : 1;
-    gw_share_briefly(threads, count, gw_ceil_div(count, threads), copy_warm, &job);
     return GW_OK;
 }
 
@@ -122,10 +135,9 @@ static gw_status sweep_past_cache(gw_mapped *tensor, const uint32_t *rows, size_
     return sweep_rows(tensor, &tensor->file, reads_directly(tensor), rows, count, out, err);
 }
 
-gw_status gw_mapped_lookup(gw_mapped *tensor, const int64_t *ids, size_t count, void *out,
-                           gw_error *err) {
-    GW_SCOPED(gw_buffer) rows = {0};
-    GW_TRY(gw_mapped_find_rows(tensor, ids, count, &rows, err));
+static gw_status look_up(gw_mapped *tensor, const int64_t *ids, size_t count, uint32_t *rows,
+                         void *out, gw_error *err) {
+    GW_TRY(find_rows(tensor, ids, count, rows, err));
     size_t bytes = count * row_bytes(tensor);
     if (bytes == 0)
         return GW_OK;
@@ -133,14 +145,24 @@ gw_status gw_mapped_lookup(gw_mapped *tensor, const int64_t *ids, size_t count, 
     bool may_pass_cache = read_only && !tensor->announced.data;
     /* What is mapped counts against a store's budget, even if it was in memory before. */
     if (may_pass_cache && tensor->store && !gw_store_fits(tensor->store))
-        return sweep_past_cache(tensor, rows.data, count, out, err);
-    double cold = gw_mapped_cold_share(tensor, rows.data, count);
+        return sweep_past_cache(tensor, rows, count, out, err);
+    double cold = gw_mapped_cold_share(tensor, rows, count);
     if (may_pass_cache && !tensor->store && cold > 0.5 && count > 1 &&
         gw_array_file_bytes(&tensor->file) > gw_mapped_resources(tensor).memory)
-        return sweep_past_cache(tensor, rows.data, count, out, err);
+        return sweep_past_cache(tensor, rows, count, out, err);
     if (read_only && cold > 0.5 && count >= RING_ROWS && reads_directly(tensor))
-        return sweep_into_cache(tensor, rows.data, count, out, err);
-    return gather(tensor, cold > 0, rows.data, count, out, err);
+        return sweep_into_cache(tensor, rows, count, out, err);
+    return gather(tensor, cold > 0, rows, count, out, err);
+}
+
+/* The rows are not in a gw_buffer: faulting in a fresh one would add a tenth to a warm lookup. */
+gw_status gw_mapped_lookup(gw_mapped *tensor, const int64_t *ids, size_t count, void *out,
+                           gw_error *err) {
+    uint32_t few[FEW_ROWS], *rows = count <= FEW_ROWS ? few : gw_new(count, sizeof *rows, err);
+    gw_status status = rows ? look_up(tensor, ids, count, rows, out, err) : GW_ENOMEM;
+    if (rows != few)
+        free(rows);
+    return status;
 }
 
 static gw_status encode_rows(const gw_mapped *tensor, const int64_t *ids, size_t count,

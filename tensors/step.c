@@ -2,10 +2,9 @@
  * are sorted by row, which brings repeats together and visits the files in order. */
 #include <math.h>
 
-#include "base/crew.h"
 #include "tensors/mapped.h"
 
-enum { AHEAD = 4, PIECE_IDS = 2048, COLUMNS = 256 };
+enum { AHEAD = 4, PIECE_IDS = 512, COLUMNS = 256 };
 
 typedef struct {
     const gw_sparse_step *step;
@@ -119,7 +118,7 @@ gw_status gw_mapped_step(const gw_sparse_step *step, const int64_t *ids, size_t 
                                             (1 - pow(step->beta1, (double)step->step))
                                       : 1;
     job.rate = (float)(step->learning_rate * correction);
-    gw_share_briefly((size_t)gw_mapped_resources(step->weights).threads, count, PIECE_IDS,
-                     update_piece, &job);
+    gw_crew_share(gw_mapped_crew(step->weights, count > PIECE_IDS), count, PIECE_IDS, update_piece,
+                  &job);
     return GW_OK;
 }

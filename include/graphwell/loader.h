@@ -140,8 +140,8 @@ typedef struct {
     void *progress_context;
 } gw_loader_options;
 
-/* The first batch of an unshuffled loader, now, on the calling thread. By default it has all the
- * seeds. */
+/* The first batch of an unshuffled loader, now. By default it has all the seeds. The calling thread
+ * makes it, with helpers if it is large, and the store keeps the buffers for the next call. */
 GW_API gw_status gw_store_batch(gw_store *store, const gw_loader_options *options, gw_batch **out,
                                 gw_error *err);
 

@@ -9,19 +9,23 @@ from dataclasses import replace
 from typing import Any
 
 from ._native import _core
+from ._native import store as c_store
 from ._recipe import Recipe, Seeds
 from ._schema import Schema
 from ._values import c_integer, to_numpy
 from ._waiting import ROWS_AT_ONCE
 
 _MOST_KEPT = 64
+_STEPS_IN_MEMORY = 1 << 19  # More are worth starting a loader for.
 _NAMED = str, tuple  # a split or a type
 
 
 def quick_seeds(store: Schema, seeds: Seeds, recipe: Recipe) -> int:
     """The most seeds that Ctrl-C can wait for, once any derived arrays are built."""
     if seeds.kind == "walks":
-        return ROWS_AT_ONCE // (seeds.walks.repeats * (seeds.walks.length + 1))
+        stored = c_store.store_describe(store.handle.pointer).contents.total_bytes
+        steps = _STEPS_IN_MEMORY if stored < store.memory // 2 else ROWS_AT_ONCE
+        return min(steps, store.memory // 512) // (seeds.walks.repeats * (seeds.walks.length + 1))
     widths = (
         max(store.max_degree if fanout < 0 else int(fanout) for fanout in hop)
         for hop in zip(*recipe.all_fanouts(), strict=False)

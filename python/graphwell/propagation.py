@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._native import propagation as c_propagation
-from ._values import borrow, c_choice, c_integer, c_text, to_nodes
+from ._values import borrow, c_choice, c_integer, c_text, empty, to_nodes
 from ._waiting import run_with_progress
 from .store import Store, Tensor
 
@@ -36,7 +36,8 @@ def _run(
         options.nodes, options.num_nodes = chosen.ctypes.data, chosen.size
     rows = None
     if nodes is None and aggregation != c_propagation.CUSTOM and not layers[-1].save_as:
-        rows = np.empty((store.num_nodes, math.prod(store[features].shape[1:])), np.float32)
+        width = math.prod(store[features].shape[1:])
+        rows = empty((store.num_nodes, width), np.dtype(np.float32))
         options.rows = rows.ctypes.data
     handle, outputs = store.handle, _native.Handle(c_propagation.outputs_free)
     run_with_progress(

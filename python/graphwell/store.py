@@ -44,13 +44,17 @@ class _StoredTensor(Tensor):
     store: "Store"
 
     def __init__(self, store: "Store", name: str) -> None:
-        found, handle = c_void_p(), store.handle
-        c_store.store_tensor(handle.pointer, c_text(name), found)
-        info = c_store.TensorInfo.from_address(found.value or 0)
+        handle = store.handle
+        if name not in store._described:
+            found = c_void_p()
+            c_store.store_tensor(handle.pointer, c_text(name), found)
+            info = c_store.TensorInfo.from_address(found.value or 0)
+            self.columns = _native.from_texts(info.columns)
+            self.categories = _native.from_texts(info.categories)
+            self._show(info.array)
+            store._described[name] = vars(self).copy()
+        vars(self).update(store._described[name])
         self.store, self.name, self.path, self.mode = store, name, store.path, store.mode
-        self.columns = _native.from_texts(info.columns)
-        self.categories = _native.from_texts(info.categories)
-        self._show(info.array)
 
     def _handle(self, writing: bool = False) -> TensorHandle:
         return self.store.map_tensor(self.name, writing)
@@ -120,6 +124,7 @@ class Store(Sampling):
         handle = _native.Handle(c_store.store_close)
         c_store.store_open(c_text(path), self._options, handle.pointer)
         self._describe(handle)
+        self._described: dict[str, dict[str, Any]] = {}  # A small lookup takes less time than this.
 
     def refresh(self) -> None:
         """Shows the store as it is on disk now. Loaders that exist keep their view."""
@@ -134,7 +139,7 @@ class Store(Sampling):
 
     def map_tensor(self, name: str, writing: bool) -> TensorHandle:
         """The one mapping that all Tensors of this name share."""
-        store, key = self.handle, self._full_name(name)
+        store, key = self.handle, name if name in self._tensors else self._full_name(name)
         writing &= self.mode != "r"
         if key not in self._tensors or writing > self._tensors[key][1]:
             tensor = TensorHandle()

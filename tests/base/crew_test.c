@@ -39,7 +39,9 @@ Test(crew, every_kind_grows_to_its_size_and_keeps_the_callers_cpus) {
     gw_crew_wait(crew);
     gw_crew_destroy(crew);
     cr_assert_eq(atomic_exchange(&seen.arrived, 0), THREADS);
-    gw_share_briefly(THREADS, 1, 1, call_meeting, &seen);
+    crew = gw_crew_renew(NULL, THREADS);
+    gw_crew_share(crew, 1, 1, call_meeting, &seen);
+    gw_crew_destroy(crew);
     cr_assert_eq(atomic_exchange(&seen.arrived, 0), THREADS);
     gw_share_in_team(THREADS, meet, &seen);
     cr_assert_eq(seen.arrived, THREADS);
