@@ -1,6 +1,8 @@
 /* Opening, growing, flushing and closing. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -137,9 +139,9 @@ static gw_status open_safetensor(gw_mapped *tensor, const gw_safetensors *set, c
 
 static gw_status open_named(gw_mapped *tensor, const char *path, const gw_mapped_options *options,
                             gw_error *err) {
-    GW_SCOPED(gw_file) folder = {0};
-    if (gw_file_open(&folder, NULL, path, O_RDONLY | O_DIRECTORY, NULL) == GW_OK &&
-        faccessat(folder.fd, GW_MANIFEST_FILE, F_OK, 0) == 0)
+    char manifest[PATH_MAX];
+    snprintf(manifest, sizeof manifest, "%s/" GW_MANIFEST_FILE, path);
+    if (access(manifest, F_OK) == 0)
         return gw_mapped_open_in_store(tensor, path, options, err);
     gw_safetensors *set;
     GW_TRY(gw_safetensors_open(path, &set, err));
