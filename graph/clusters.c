@@ -105,7 +105,8 @@ static gw_status run_round(propagating *job, size_t block, gw_task *task, size_t
 static gw_status propagate(propagating *job, size_t block, gw_task *task, gw_error *err) {
     for (; job->round < MAX_ROUNDS; job->round++) {
         size_t moved = 0;
-        GW_TRY(gw_task_report(task, "clustering", job->round, MAX_ROUNDS, err));
+        /* With no total, since it settles long before the last round. */
+        GW_TRY(gw_task_report(task, "clustering", 0, 0, err));
         GW_TRY(run_round(job, block, task, &moved, err));
         if (job->round > 0 && moved <= job->sketch->num_nodes / 100)
             break;
