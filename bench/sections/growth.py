@@ -18,7 +18,8 @@ def jobs(work: Workloads, scale: int) -> dict[str, list[object]]:
         f"growth{scale}.gw", lambda path: graphwell("import", path, *import_options(files))
     )
     text = work.made(
-        f"growth{scale}-text", lambda path: timed(COMMAND, "export", store, "--quiet", "--out", path)
+        f"growth{scale}-text",
+        lambda path: timed(COMMAND, "export", store, "--quiet", "--out", path),
     )
     out = work.folder / "grown"
     csv = ["import", out, "--order=input", "--edges", text / "edges.csv"]

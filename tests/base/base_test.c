@@ -28,8 +28,8 @@ Test(base, sizes_are_read_as_people_write_them) {
 Test(base, messages_cannot_steer_a_terminal) {
     gw_fail(&err, GW_EINVAL, "a%sb", "\033[2J\n");
     cr_assert_str_eq(err.message, "a?[2J?b");
-    /* C1's escape, a reversal, Latin-1, an overlong form, a surrogate and a cut character */
-    gw_fail(&err, GW_EINVAL, "%s", "\xc2\x9b \xe2\x80\xae \xe9 \xc0\x9b \xed\xa0\x80 \xe4\xb8");
+    /* C1's escape, a line separator, Latin-1, an overlong form, a surrogate and a cut character */
+    gw_fail(&err, GW_EINVAL, "%s", "\xc2\x9b \xe2\x80\xa8 \xe9 \xc0\x9b \xed\xa0\x80 \xe4\xb8");
     cr_assert_str_eq(err.message, "?? ??? ? ?? ??? ??");
     gw_fail(&err, GW_EINVAL, "%s", "caf\u00e9 \u4e2d \U0001f642");
     cr_assert_str_eq(err.message, "caf\u00e9 \u4e2d \U0001f642");

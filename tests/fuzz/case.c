@@ -63,7 +63,7 @@ static size_t gzip(gw_text text, framed *out) {
 
 /* Contents that already have their frame are left as they are. */
 static void frame(const char *name, gw_text contents, framed *out) {
-    char first = contents.start < contents.end ? *contents.start : '\0';
+    int first = contents.start < contents.end ? (unsigned char)*contents.start : 0;
     bool npy = ends_with(name, ".npy");
     out->length = 0;
     if (first == '{' && (npy || ends_with(name, ".safetensors"))) {

@@ -132,7 +132,7 @@ static void use(const char *path, bool held_out) {
 
 static void run(gw_text input) {
     gw_text name = fuzz_cut(&input, "\n");
-    char first = name.start < name.end ? *name.start : 't';
+    int first = name.start < name.end ? (unsigned char)*name.start : 't';
     const char *store = first == 'd' ? "dense" : first == 's' ? "sparse" : "typed";
     json_auto_t *root = prepare(store);
     if (input.start < input.end && *input.start == '{') {

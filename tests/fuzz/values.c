@@ -130,6 +130,6 @@ static const fuzz_seed seeds[] = {
     SEED("train_mask"),
     SEED("Unnamed: 0"),
     SEED("'=1+\"2\""),
-    SEED("caf\xc3\xa9 \xc2\x9b\x1b[2J \xe2\x80\xae \xf0\x9f\x99\x82")};
+    SEED("caf\xc3\xa9 \xc2\x9b\x1b[2J \xe2\x80\xa8 \xf0\x9f\x99\x82")};
 
 const fuzz_target fuzz_values = {"values", run, seeds, GW_COUNT(seeds)};
