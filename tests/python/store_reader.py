@@ -21,6 +21,7 @@ class Reader:
         manifest = json.loads(text)
         assert (manifest["format"], manifest["version"]) == ("graphwell", 1)
         assert manifest["checksum"] == checksum(text[:-37])
+        self.shard = manifest.get("shard")
         self.node_types, self.edge_types = manifest["node_types"], manifest["edge_types"]
 
     def array(self, entry):
@@ -55,6 +56,12 @@ class Reader:
 
     def node_tensors(self, nodes):
         return self.tensors(nodes, self.numbers(nodes, "slots"))
+
+    def share(self, nodes):
+        """The indices of the nodes that a shard holds, and their rows of its divided tensors."""
+        held = self.numbers(nodes, "indices")[nodes.get("held_first", 0) : nodes.get("held_end", 0)]
+        divided = [entry for entry in nodes["tensors"] if entry.get("divided")]
+        return held, {entry["name"]: self.tensor(entry) for entry in divided}
 
     def splits(self, owner):
         return {entry["name"]: self.array(entry["array"]) for entry in owner.get("splits", [])}

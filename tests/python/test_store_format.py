@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from store_reader import Reader
 
 KEPT = sorted(path.parent for path in CHECKOUT.glob("tests/store/version-*/*/manifest.json"))
+KEPT_SHARD = CHECKOUT / "tests/store/version-1/shard"
 
 
 def undocumented_members(path):
@@ -61,7 +62,11 @@ def test_the_reader_gets_back_what_was_imported(graph, tmp_path, order):
 
 
 @pytest.mark.parametrize("held_out", [False, True])
-@pytest.mark.parametrize("path", KEPT, ids=lambda path: f"{path.parent.name}-{path.name}")
+@pytest.mark.parametrize(
+    "path",
+    [path for path in KEPT if path != KEPT_SHARD],
+    ids=lambda path: f"{path.parent.name}-{path.name}",
+)
 def test_a_kept_store_opens_whole(path, held_out):
     assert not undocumented_members(path)
     reader, store = Reader(path), gw.open(path, held_out=held_out)
@@ -94,3 +99,21 @@ def test_a_kept_store_opens_whole(path, held_out):
             assert_array_equal(getattr(drawn, name)[order], rows)
         for name, pairs in reader.splits(edges).items():
             assert_array_equal(store.edge_split(f"{edges['name']}:{name}")["edge_index"].T, pairs)
+
+
+def test_the_shards_hold_each_row_once(graph, store, tmp_path):
+    store.export(tmp_path / "shards", shards=3, progress=False)
+    readers = [Reader(tmp_path / f"shards/shard-{index}.gw") for index in range(3)]
+    assert not undocumented_members(readers[1].path)
+    assert len({reader.shard["origin"] for reader in readers}) == 1
+    held, rows = zip(*(reader.share(reader.node_types[0]) for reader in readers), strict=True)
+    order = np.argsort(np.concatenate(held))
+    assert_array_equal(np.concatenate([each["x"] for each in rows])[order], graph.x)
+
+
+def test_the_kept_shard_opens_whole():
+    gw.open(KEPT_SHARD).verify(progress=False)
+    shard, whole = Reader(KEPT_SHARD), Reader(KEPT_SHARD.with_name("dense"))
+    held, rows = shard.share(shard.node_types[0])
+    assert len(held) == 2
+    assert_array_equal(rows["x"], whole.node_tensors(whole.node_types[0])["x"][held])
