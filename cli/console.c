@@ -10,14 +10,21 @@
 
 #define TERMINAL_INTERVAL 0.1 /* seconds between updates */
 #define LOG_INTERVAL 10.0
+#define PATIENCE_NS 800000000
 
 console_settings console;
 
 static volatile sig_atomic_t caught;
 static bool line_is_open; /* guarded by stderr's lock */
 
+static timer_t second_interrupt;
+static volatile sig_atomic_t is_impatient;
+
 static void remember_signal(int number) {
     caught = number;
+    if (is_impatient && number == SIGINT)
+        timer_settime(second_interrupt, 0, &(struct itimerspec){.it_value.tv_nsec = PATIENCE_NS},
+                      NULL);
 }
 
 void catch_interrupts(void) {
@@ -26,6 +33,13 @@ void catch_interrupts(void) {
                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* A write past ulimit -f then fails like any other. */
+    struct sigevent again = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGINT};
+    is_impatient = timer_create(CLOCK_MONOTONIC, &again, &second_interrupt) == 0;
+}
+
+void wait_after_interrupts(void) {
+    is_impatient = false;
 }
 
 int caught_signal(void) {

@@ -21,8 +21,10 @@ extern console_settings console;
         "threads", "N", SMALL, &(settings).threads, "default: all CPUs"                            \
     }
 
-/* From now on, Ctrl-C makes show_progress return false. */
+/* From now on, Ctrl-C makes show_progress return false. A job that has not stopped within a second
+ * is ended as by a kill, which loses nothing, unless the program says to wait for it. */
 void catch_interrupts(void);
+void wait_after_interrupts(void);
 int caught_signal(void);
 
 /* A gw_progress_fn. */

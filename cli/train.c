@@ -134,6 +134,8 @@ static gw_status run(command_line line, gw_error *err) {
     train.metric = (gw_metric)metric;
     train.on_epoch = show_epoch;
     train.on_note = show_note;
+    if (train.checkpoint)
+        wait_after_interrupts();
     SCOPED_STORE store = NULL;
     gw_train_result result;
     TRY(open_store(path, &settings, &store, err));
