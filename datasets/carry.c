@@ -1,5 +1,6 @@
 #include "datasets/carry.h"
 
+#include "base/task.h"
 #include "datasets/node_columns.h"
 #include "datasets/tensors.h"
 
@@ -97,6 +98,22 @@ gw_status gw_carry_fix_nodes(gw_staging *staging, gw_error *err) {
     return GW_OK;
 }
 
+/* A new array has a new checksum, which would hide any damage to what it was made from. */
+static gw_status verify(const gw_staging *staging, const gw_array_file *file, gw_error *err) {
+    GW_TRY(gw_task_report(staging->space.task, "verifying", 0, (int64_t)file->file.size, err));
+    return gw_present(file) ? gw_array_file_verify(file, staging->space.task, err) : GW_OK;
+}
+
+static gw_status verify_visited(gw_array_file *file, void *staging, gw_error *err) {
+    return verify(staging, file, err);
+}
+
+gw_status gw_carry_verify_edges(gw_staging *staging, gw_error *err) {
+    gw_manifest edges = {.edge_types = staging->manifest->edge_types,
+                         .num_edge_types = staging->manifest->num_edge_types};
+    return gw_manifest_visit(&edges, verify_visited, staging, err);
+}
+
 /* The same file, described for another manifest. */
 static gw_array_file unopened(const gw_array_file *file) {
     gw_array_file copy = *file;
@@ -123,6 +140,8 @@ static gw_status carry(gw_staging *staging, size_t type, gw_named_kind kind,
     }
     if (stored->file.unsealed) /* Its writer's further rows would be lost. */
         GW_TRY(gw_directory_lock(&stored->file.file, stored->file.file.path, err));
+    GW_TRY(verify(staging, &stored->file, err));
+    GW_TRY(verify(staging, &old->slots, err));
     GW_TRY(gw_stage(staging, NULL, kind, type, stored->name, &tensor, err));
     GW_TRY(gw_staged_of_stored(staging, stored, tensor, err));
     return gw_present(&old->slots)

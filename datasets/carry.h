@@ -11,3 +11,6 @@ gw_status gw_carry_fix_nodes(gw_staging *staging, gw_error *err);
 
 /* Once the inputs are read: takes over those nodes' ids and splits, and stages their tensors. */
 gw_status gw_carry_over(gw_staging *staging, gw_error *err);
+
+/* For a change that makes new arrays from a store's edges, and removes the old ones. */
+gw_status gw_carry_verify_edges(gw_staging *staging, gw_error *err);

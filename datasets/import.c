@@ -119,6 +119,8 @@ static gw_status import(gw_task *task, void *argument, gw_error *err) {
     GW_TRY(read_inputs(job, err));
     if (staging->has_edges)
         GW_TRY(gw_staging_write_topology(staging, err));
+    else if (staging->options->num_edge_splits > 0)
+        GW_TRY(gw_carry_verify_edges(staging, err));
     GW_TRY(gw_staging_write_node_arrays(staging, err));
     GW_TRY(gw_staging_write_edge_tensors(staging, err));
     GW_TRY(gw_staging_hold_out(staging, hid_edges, err));

@@ -164,5 +164,7 @@ gw_csr_target gw_csr_target_of(gw_workspace space, const gw_file *directory,
                            type,
                            {&manifest->node_types[edges->source].bounds.array,
                             &manifest->node_types[edges->destination].bounds.array},
-                           edges->csr.input_rows};
+                           edges->csr.input_rows,
+                           {manifest->node_types[edges->source].count,
+                            manifest->node_types[edges->destination].count}};
 }

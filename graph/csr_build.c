@@ -44,7 +44,7 @@ gw_status gw_csr_build(gw_csr_options options, gw_csr_target target, gw_csr *csr
     GW_TRY(gw_csr_writer_open(&job.writer, target, csr, err));
     job.writer.merges = options.merge;
     gw_sorter_options sorting = {
-        .most = gw_csr_target_nodes(&target, 1) << job.writer.bits,
+        .most = target.nodes[1] << job.writer.bits,
         .expected = gw_edges_count(options.edges) << options.mirror,
         .memory = gw_minus(space.memory, 3 * gw_array_writer_bytes(space.memory)),
         .threads = space.task->threads,

@@ -40,7 +40,7 @@ gw_status gw_csr_scan(gw_csr_target target, const gw_csr *csr, const char *stage
     GW_TRY(gw_source_of_stored(&scan.edge_ids, target.directory, &csr->edge_ids, err));
     GW_TRY(gw_buffer_zeros(&scan.block, 1, sizeof(gw_csr_block), err));
     gw_csr_block *block = scan.block.data;
-    uint64_t edges = gw_csr_edges(csr), sources = gw_csr_target_nodes(&target, 0);
+    uint64_t edges = gw_csr_edges(csr), sources = target.nodes[0];
     for (; block->first < edges; block->first += block->count) {
         block->count = gw_min(GW_CSR_BLOCK, edges - block->first);
         GW_TRY(

@@ -7,8 +7,7 @@ enum { PIECE = 2048 };
 gw_status gw_csr_writer_open(gw_csr_writer *writer, gw_csr_target target, gw_csr *csr,
                              gw_error *err) {
     *csr = (gw_csr){.input_rows = target.input_rows};
-    *writer = (gw_csr_writer){target, csr, gw_bit_width(gw_csr_target_nodes(&target, 0)),
-                              .last_key = UINT64_MAX};
+    *writer = (gw_csr_writer){target, csr, gw_bit_width(target.nodes[0]), .last_key = UINT64_MAX};
     const struct {
         const char *name;
         gw_dtype dtype;
@@ -96,7 +95,7 @@ gw_status gw_csr_writer_append(void *writer, const gw_record *records, size_t co
 }
 
 gw_status gw_csr_writer_close(gw_csr_writer *writer, gw_error *err) {
-    uint64_t rows = gw_csr_target_nodes(&writer->target, 1);
+    uint64_t rows = writer->target.nodes[1];
     GW_TRY(advance_to_row(writer, rows, err));
     GW_TRY(gw_array_writer_close(&writer->offsets, rows + 1, err));
     GW_TRY(gw_array_writer_close(&writer->neighbors, writer->written, err));

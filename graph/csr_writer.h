@@ -14,11 +14,8 @@ typedef struct {
     size_t type;               /* for the files' names */
     const gw_array *bounds[2]; /* of the sources' parts, and of the destinations' */
     int64_t input_rows;
+    uint64_t nodes[2]; /* how many of each there are */
 } gw_csr_target;
-
-static inline uint64_t gw_csr_target_nodes(const gw_csr_target *target, size_t end) {
-    return ((const uint32_t *)target->bounds[end]->data)[target->bounds[end]->shape[0] - 1];
-}
 
 /* Starts as {0}. */
 typedef struct {

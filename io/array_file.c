@@ -101,14 +101,26 @@ gw_file_name gw_array_file_fresh_name(const gw_file *directory, const char *stem
     return name;
 }
 
-gw_status gw_array_writer_open(gw_array_writer *writer, const gw_file *directory, const char *name,
-                               gw_array row, size_t budget, gw_array_file *result, gw_error *err) {
+static gw_status start_writer(gw_array_writer *writer, gw_array row, size_t budget,
+                              gw_array_file *result, gw_error *err) {
     *result = (gw_array_file){.array = row};
     result->array.data = NULL;
-    snprintf(result->name, sizeof result->name, "%s", name);
     *writer = (gw_array_writer){.result = result, .pending_bytes = GW_PAGE};
     GW_TRY(start_hash(&writer->hash, err));
-    GW_TRY(gw_buffer_zeros(&writer->pending, gw_array_writer_bytes(budget), 1, err));
+    return gw_buffer_zeros(&writer->pending, gw_array_writer_bytes(budget), 1, err);
+}
+
+gw_status gw_array_writer_open_temporary(gw_array_writer *writer, const char *directory,
+                                         gw_array row, size_t budget, gw_array_file *result,
+                                         gw_error *err) {
+    GW_TRY(start_writer(writer, row, budget, result, err));
+    return gw_file_temporary(&writer->file, directory, err);
+}
+
+gw_status gw_array_writer_open(gw_array_writer *writer, const gw_file *directory, const char *name,
+                               gw_array row, size_t budget, gw_array_file *result, gw_error *err) {
+    GW_TRY(start_writer(writer, row, budget, result, err));
+    snprintf(result->name, sizeof result->name, "%s", name);
     return gw_file_open(&writer->file, directory, name, O_WRONLY | O_CREAT | O_EXCL, err);
 }
 

@@ -64,6 +64,11 @@ gw_file_name gw_array_file_fresh_name(const gw_file *directory, const char *stem
 /* row gives the dtype and the shape past the first axis. Closing describes the file in result. */
 gw_status gw_array_writer_open(gw_array_writer *writer, const gw_file *directory, const char *name,
                                gw_array row, size_t budget, gw_array_file *result, gw_error *err);
+/* The same for a file without a name, which only writer->file leads to. */
+gw_status gw_array_writer_open_temporary(gw_array_writer *writer, const char *directory,
+                                         gw_array row, size_t budget, gw_array_file *result,
+                                         gw_error *err);
+
 gw_status gw_array_writer_append(gw_array_writer *writer, const void *data, size_t bytes,
                                  gw_error *err);
 

@@ -32,6 +32,26 @@ static gw_status check_absent(const gw_draft *draft, gw_error *err) {
     return GW_OK;
 }
 
+/* The lock's last holder may just have published or removed the very directory that is opened. */
+static gw_status lock_draft(gw_draft *draft, gw_error *err) {
+    while (!draft->locked) {
+        gw_file_free(&draft->directory);
+        bool made = mkdirat(draft->parent.fd, draft->draft_name, 0777) == 0;
+        if (!made && errno != EEXIST)
+            return gw_fail_errno(err, errno, draft->destination, "create");
+        gw_status status = gw_file_open(&draft->directory, &draft->parent, draft->draft_name,
+                                        O_RDONLY | O_DIRECTORY | O_NOFOLLOW, err);
+        if (status == GW_ENOENT)
+            continue;
+        if (status != GW_OK && made)
+            unlinkat(draft->parent.fd, draft->draft_name, AT_REMOVEDIR);
+        GW_TRY(status);
+        GW_TRY(gw_directory_lock(&draft->directory, draft->destination, err));
+        draft->locked = gw_file_is_at(&draft->directory, &draft->parent, draft->draft_name);
+    }
+    return GW_OK;
+}
+
 gw_status gw_draft_begin(gw_draft *draft, const char *destination, gw_error *err) {
     draft->destination = destination;
     char path[PATH_MAX];
@@ -42,14 +62,8 @@ gw_status gw_draft_begin(gw_draft *draft, const char *destination, gw_error *err
     snprintf(draft->draft_name, sizeof draft->draft_name, ".%s.draft", draft->name);
     GW_TRY(gw_file_open(&draft->parent, NULL, dirname(path), O_RDONLY | O_DIRECTORY, err));
     GW_TRY(check_absent(draft, err));
-    if (mkdirat(draft->parent.fd, draft->draft_name, 0777) != 0 && errno != EEXIST)
-        return gw_fail_errno(err, errno, destination, "create");
-    GW_TRY(gw_file_open(&draft->directory, &draft->parent, draft->draft_name,
-                        O_RDONLY | O_DIRECTORY | O_NOFOLLOW, err));
-    GW_TRY(gw_directory_lock(&draft->directory, destination, err));
-    /* The lock's last holder may just have published this very directory. */
+    GW_TRY(lock_draft(draft, err));
     GW_TRY(check_absent(draft, err));
-    draft->locked = true;
     return gw_directory_visit(&draft->directory, remove_entry, NULL, err);
 }
 
@@ -66,6 +80,7 @@ gw_status gw_draft_publish(gw_draft *draft, gw_error *err) {
 void gw_draft_free(gw_draft *draft) {
     if (draft->locked && gw_directory_visit(&draft->directory, remove_entry, NULL, NULL) == GW_OK)
         unlinkat(draft->parent.fd, draft->draft_name, AT_REMOVEDIR);
+    gw_directory_unlock(&draft->directory);
     gw_file_free(&draft->directory);
     gw_file_free(&draft->parent);
 }

@@ -38,20 +38,21 @@ gw_status gw_file_open(gw_file *file, const gw_file *directory, const char *name
 }
 
 gw_status gw_file_temporary(gw_file *file, const char *directory, gw_error *err) {
-    /* Not O_TMPFILE, which network and overlay file systems may lack. */
     bool in_memory = !directory;
     directory = directory ? directory : "memory";
     char *path;
     if (asprintf(&path, "%s/.graphwell-XXXXXX", directory) < 0)
         return gw_fail_errno(err, ENOMEM, directory, "create a temporary file");
-    int fd = in_memory ? memfd_create("graphwell", MFD_CLOEXEC) : mkostemp(path, O_CLOEXEC);
+    int fd = in_memory ? memfd_create("graphwell", MFD_CLOEXEC)
+                       : openat(AT_FDCWD, directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    /* Network file systems lack O_TMPFILE. There, a kill just now leaves an empty file. */
+    if (fd < 0 && errno == EOPNOTSUPP && (fd = mkostemp(path, O_CLOEXEC)) >= 0)
+        unlink(path);
     if (fd < 0) {
         gw_status status = gw_fail_errno(err, errno, directory, "create a temporary file");
         free(path);
         return status;
     }
-    if (!in_memory)
-        unlink(path);
     *file = (gw_file){.path = path, .fd = fd};
     return GW_OK;
 }
@@ -157,6 +158,11 @@ bool gw_file_is_at(const gw_file *file, const gw_file *directory, const char *na
     return fstat(file->fd, &opened) == 0 &&
            fstatat(directory ? directory->fd : AT_FDCWD, name, &named, 0) == 0 &&
            opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+void gw_directory_unlock(const gw_file *directory) {
+    if (directory->path)
+        flock(directory->fd, LOCK_UN);
 }
 
 gw_status gw_directory_lock(const gw_file *directory, const char *what, gw_error *err) {

@@ -73,6 +73,9 @@ bool gw_file_is_at(const gw_file *file, const gw_file *directory, const char *na
 /* Takes the writer's lock on a directory or a file, or fails naming what another job is writing. */
 gw_status gw_directory_lock(const gw_file *directory, const char *what, gw_error *err);
 
+/* Closing would not do: the child of a fork on another thread may still have it open. */
+void gw_directory_unlock(const gw_file *directory);
+
 typedef gw_status (*gw_entry_fn)(const gw_file *directory, const char *name, void *context,
                                  gw_error *err);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +13,13 @@
 #define INPUT_BYTES (128 * GW_KIB)
 #define GZIP_ONLY (16 + MAX_WBITS)
 
+/* For a library that failed, after errno was cleared. */
+static gw_status refuse(const gw_file *file, const char *what, const char *cause, gw_error *err) {
+    return errno == ENOMEM || errno == EIO
+               ? gw_fail_errno(err, errno, file->path, "unpack")
+               : gw_fail(err, GW_EFORMAT, "%s: %s: %s", file->path, what, cause);
+}
+
 gw_status gw_zip_open(const gw_file *file, zip_t **archive, gw_error *err) {
     /* libzip seeks, and closes the descriptor, so it gets one of its own. */
     GW_SCOPED(gw_file) own = {0};
@@ -19,13 +27,14 @@ gw_status gw_zip_open(const gw_file *file, zip_t **archive, gw_error *err) {
     int descriptor = fcntl(own.fd, F_DUPFD_CLOEXEC, 0), code = 0;
     if (descriptor < 0)
         return gw_fail_errno(err, errno, file->path, "open");
+    errno = 0;
     if ((*archive = zip_fdopen(descriptor, 0, &code)))
         return GW_OK;
     close(descriptor);
     zip_error_t cause;
     zip_error_init_with_code(&cause, code);
-    gw_status status = gw_fail(err, GW_EFORMAT, "%s: the zip archive is truncated or corrupt: %s",
-                               file->path, zip_error_strerror(&cause));
+    gw_status status =
+        refuse(file, "the zip archive is truncated or corrupt", zip_error_strerror(&cause), err);
     zip_error_fini(&cause);
     return status;
 }
@@ -33,10 +42,12 @@ gw_status gw_zip_open(const gw_file *file, zip_t **archive, gw_error *err) {
 static gw_status open_member(gw_inflow *inflow, const char *name, gw_error *err) {
     zip_stat_t about;
     GW_TRY(gw_zip_open(&inflow->file, &inflow->archive, err));
+    char what[128];
+    snprintf(what, sizeof what, "cannot read '%.100s'", name);
+    errno = 0;
     if (zip_stat(inflow->archive, name, 0, &about) != 0 ||
         !(inflow->member = zip_fopen(inflow->archive, name, 0)))
-        return gw_fail(err, GW_EFORMAT, "%s: cannot read '%s': %s", inflow->file.path, name,
-                       zip_strerror(inflow->archive));
+        return refuse(&inflow->file, what, zip_strerror(inflow->archive), err);
     inflow->size = about.size;
     return GW_OK;
 }
@@ -139,11 +150,12 @@ static void read_member(gw_inflow *inflow, char *data, size_t bytes, size_t *got
 
 gw_status gw_inflow_read(gw_inflow *inflow, void *data, size_t bytes, size_t *got, gw_error *err) {
     *got = 0;
+    errno = 0;
     if (inflow->member)
         read_member(inflow, data, bytes, got);
     else
         GW_TRY((inflow->packed ? unpack : read_plain)(inflow, data, bytes, got, err));
-    return inflow->cause ? gw_fail(err, GW_EFORMAT, "%s: the archive is truncated or corrupt: %s",
-                                   inflow->file.path, inflow->cause)
-                         : GW_OK;
+    return inflow->cause
+               ? refuse(&inflow->file, "the archive is truncated or corrupt", inflow->cause, err)
+               : GW_OK;
 }

@@ -13,10 +13,17 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stores are little-end
 #define MAGIC "\x93NUMPY"
 enum { MAGIC_BYTES = 6, MAX_HEADER_BYTES = 1 << 16 };
 
-bool gw_npy_is(const gw_file *file) {
+static gw_status check_magic(const gw_file *file, gw_error *err) {
     char start[MAGIC_BYTES];
-    return gw_file_read(file, 0, start, sizeof start, NULL) == GW_OK &&
-           memcmp(start, MAGIC, MAGIC_BYTES) == 0;
+    gw_status status = gw_file_read(file, 0, start, sizeof start, err);
+    if (status == GW_EFORMAT || (status == GW_OK && memcmp(start, MAGIC, MAGIC_BYTES) != 0))
+        return gw_fail(err, GW_EFORMAT, "%s: is not a .npy file; save it with numpy.save",
+                       file->path);
+    return status;
+}
+
+bool gw_npy_is(const gw_file *file) {
+    return check_magic(file, NULL) != GW_EFORMAT;
 }
 
 /* Where the value of key starts in the header's dict, or "" if it is absent. */
@@ -69,9 +76,7 @@ static gw_status parse_header(const char *path, const char *header, gw_npy *npy,
 }
 
 static gw_status read_npy(const gw_file *file, bool exact, gw_npy *npy, gw_error *err) {
-    if (!gw_npy_is(file))
-        return gw_fail(err, GW_EFORMAT, "%s: is not a .npy file; save it with numpy.save",
-                       file->path);
+    GW_TRY(check_magic(file, err));
     uint8_t version;
     GW_TRY(gw_file_read(file, MAGIC_BYTES, &version, 1, err));
     if (version < 1 || version > 3)

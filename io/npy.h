@@ -9,6 +9,7 @@ typedef struct {
     uint64_t data_offset;
 } gw_npy;
 
+/* Also true if it cannot be read, so that a header is never taken for raw rows. */
 bool gw_npy_is(const gw_file *file);
 
 /* These also check that the file is at least, and just, as long as its header says. */

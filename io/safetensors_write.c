@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <fnmatch.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -31,13 +32,19 @@ static int by_shard_and_width(const void *left, const void *right) {
                ?: strcmp(a->tensor->name, b->tensor->name);
 }
 
+static gw_status no_memory(const layout *plan, gw_error *err) {
+    return gw_fail(err, GW_ENOMEM, "%s: no memory for its header", plan->path);
+}
+
 static gw_status add_once(const layout *plan, json_t *object, const char *key, json_t *value,
                           gw_error *err) {
     bool taken = json_object_get(object, key);
-    if (json_object_set_new(object, key, value) != 0 || taken)
-        return gw_fail(err, GW_EINVAL, "%s: '%s' %s", plan->path, key,
-                       taken ? "is taken" : "or its value is not UTF-8");
-    return GW_OK;
+    if (json_object_set_new(object, key, value) == 0 && !taken)
+        return GW_OK;
+    if (!taken && errno == ENOMEM)
+        return no_memory(plan, err);
+    return gw_fail(err, GW_EINVAL, "%s: '%s' %s", plan->path, key,
+                   taken ? "is taken" : "or its value is not UTF-8");
 }
 
 static gw_status lay_out(layout *plan, const gw_safetensors_contents *contents, size_t limit,
@@ -70,34 +77,39 @@ static gw_status lay_out(layout *plan, const gw_safetensors_contents *contents, 
 static gw_status dump(const layout *plan, const json_t *value, size_t flags, gw_buffer *text,
                       uint64_t *bytes, gw_error *err) {
     size_t length = json_dumpb(value, NULL, 0, flags);
-    if (length == 0 || length > GW_SAFETENSORS_MAX_HEADER)
+    if (length == 0)
+        return no_memory(plan, err);
+    if (length > GW_SAFETENSORS_MAX_HEADER)
         return gw_fail(err, GW_ERANGE, "%s: its header does not fit in %d bytes", plan->path,
                        GW_SAFETENSORS_MAX_HEADER);
     *bytes = gw_round_up(length, 8);
     GW_TRY(gw_buffer_reserve(text, *bytes, 1, err));
-    json_dumpb(value, memset(text->data, ' ', *bytes), length, flags);
-    return GW_OK;
+    return json_dumpb(value, memset(text->data, ' ', *bytes), length, flags) == length
+               ? GW_OK
+               : no_memory(plan, err);
 }
 
+/* NULL if any allocation failed. */
 static json_t *describe_shard(const layout *plan, size_t shard) {
-    json_t *header = json_object();
+    json_auto_t *header = json_object();
     json_int_t offset = 0;
+    int failed = 0;
     if (json_object_size(plan->metadata) > 0)
-        json_object_set(header, GW_SAFETENSORS_METADATA, plan->metadata);
+        failed |= json_object_set(header, GW_SAFETENSORS_METADATA, plan->metadata);
     for (const entry *each = plan->entries; each < plan->entries + plan->count; each++) {
         if (each->shard != shard)
             continue;
         const gw_array *array = &each->tensor->array;
         json_t *shape = json_array();
         for (int d = 0; d < array->ndim; d++)
-            json_array_append_new(shape, json_integer(array->shape[d]));
-        json_object_set_new(header, each->tensor->name,
-                            json_pack("{ss so s[II]}", "dtype", gw_safetensors_dtype(array->dtype),
-                                      "shape", shape, "data_offsets", offset,
-                                      offset + (json_int_t)each->bytes));
+            failed |= json_array_append_new(shape, json_integer(array->shape[d]));
+        failed |= json_object_set_new(
+            header, each->tensor->name,
+            json_pack("{ss so s[II]}", "dtype", gw_safetensors_dtype(array->dtype), "shape", shape,
+                      "data_offsets", offset, offset + (json_int_t)each->bytes));
         offset += (json_int_t)each->bytes;
     }
-    return header;
+    return failed ? NULL : json_incref(header);
 }
 
 static gw_status write_shard(const layout *plan, size_t shard, const char *path, gw_error *err) {
@@ -188,6 +200,7 @@ gw_status gw_safetensors_write(const char *path, const gw_safetensors_contents *
     if (contents->shard_bytes && !sharded)
         return gw_fail(err, GW_EINVAL, "%s: shards need an index, whose name ends in %s", path,
                        GW_SAFETENSORS_INDEX);
+    errno = 0; /* Jansson has no other way to tell a lack of memory from bad text. */
     GW_SCOPED(gw_buffer) entries = {0};
     json_auto_t *metadata = json_object();
     GW_TRY(gw_buffer_reserve(&entries, contents->num_tensors, sizeof(entry), err));

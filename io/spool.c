@@ -35,8 +35,11 @@ gw_status gw_spool_create(gw_spool_options options, gw_spool **out, gw_error *er
     if (status != GW_OK) {
         gw_spool_destroy(spool);
         *out = NULL;
+        return status;
     }
-    return status;
+    /* A last huge page would count in full against the budget, however little of it is used. */
+    gw_buffer_trim(&spool->memory, (options.writers + options.memory_chunks) * options.chunk_bytes);
+    return GW_OK;
 }
 
 void gw_spool_destroy(gw_spool *spool) {

@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/vectors.h"
 #include "features/gather.h"
 #include "io/rows.h"
+#include "sampler/derived.h"
 
 gw_allowance gw_allowance_start(gw_store *store, gw_task *task) {
     return (gw_allowance){store, task, .room = task->memory,
@@ -99,7 +101,9 @@ static void start(gw_rows *rows, gw_allowance *space, gw_dtype dtype, uint64_t c
 
 static gw_status create_file(gw_rows *rows, gw_error *err) {
     gw_allowance *space = rows->space;
-    const char *directory = space->store->scratch ?: space->store->directory.path;
+    const gw_store *store = space->store;
+    bool beside = !store->scratch && access(store->directory.path, W_OK) == 0;
+    const char *directory = beside ? store->directory.path : gw_derived_directory(store);
     size_t bytes = GW_PAGE + gw_round_up(bytes_of(rows), GW_PAGE);
     GW_TRY(gw_check_scratch_room(directory, bytes, space->scratch_room, "a layer", err));
     gw_file *file = &rows->file.file;

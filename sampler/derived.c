@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "io/rows.h"
 
@@ -41,14 +40,8 @@ gw_status gw_derivation_check_room(const gw_derivation *from, uint64_t bytes, gw
 gw_status gw_derived_writer_open(gw_derived_writer *writer, const gw_store *store,
                                  const gw_task *task, gw_dtype dtype, gw_array_file *result,
                                  gw_error *err) {
-    GW_SCOPED(gw_file) directory = {0};
-    GW_TRY(
-        gw_file_open(&directory, NULL, gw_derived_directory(store), O_RDONLY | O_DIRECTORY, err));
-    char name[64];
-    snprintf(name, sizeof name, ".graphwell-%d-%" PRIx64, gettid(), (uint64_t)(gw_now() * 1e9));
-    GW_TRY(gw_array_writer_open(&writer->writer, &directory, name, gw_vector(dtype, NULL, 0),
-                                task->memory, result, err));
-    unlinkat(directory.fd, name, 0);
+    GW_TRY(gw_array_writer_open_temporary(&writer->writer, gw_derived_directory(store),
+                                          gw_vector(dtype, NULL, 0), task->memory, result, err));
     writer->evicts = 4 * store->info.total_bytes > store->info.memory;
     return gw_file_reopen(&writer->kept, &writer->writer.file, O_RDONLY, err);
 }

@@ -78,6 +78,7 @@ void gw_change_free(gw_change *change) {
     if (change->locked && gw_manifest_read(&change->manifest, &change->directory, NULL) == GW_OK)
         gw_manifest_remove_unused(&change->manifest, &change->directory, NULL);
     gw_manifest_free(&change->manifest);
+    gw_directory_unlock(&change->directory);
     gw_file_free(&change->directory);
     change->locked = false;
 }
