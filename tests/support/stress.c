@@ -12,7 +12,9 @@ void report_counts(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(counts, sizeof counts, format, arguments);
     va_end(arguments);
-    if (stressing())
+    if (!criterion_current_test) /* under ThreadSanitizer */
+        fprintf(stderr, "%s\n", counts);
+    else if (stressing())
         fprintf(stderr, "%s/%s: %s\n", criterion_current_suite->name, criterion_current_test->name,
                 counts);
 }
