@@ -1,5 +1,6 @@
 #include "store/manifest.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,7 +24,10 @@ static gw_status make_room(void *list, size_t count, size_t item_bytes, gw_error
 }
 
 gw_status gw_text_list_add(gw_text_list *list, const char *text, size_t length, gw_error *err) {
+    errno = 0;
     json_auto_t *valid = json_stringn(text, length);
+    if (!valid && errno == ENOMEM)
+        return gw_fail(err, GW_ENOMEM, "no memory for a name");
     if (!valid)
         return gw_fail(err, GW_EFORMAT, "the name '%.*s' is not UTF-8 text",
                        (int)gw_min(length, 60), text);
