@@ -8,6 +8,15 @@ typedef struct {
     uint64_t key, value;
 } gw_record;
 
+/* Flipping it makes an int64 a key of the same order, and back. */
+#define GW_SIGN_BIT ((uint64_t)1 << 63)
+
+/* For qsort. */
+static inline int gw_compare_keys(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
 /* Sorts keys by their bits [low, high), stably. spare has room for count keys too. */
 void gw_sort_keys(uint64_t *keys, uint64_t *spare, size_t count, unsigned low, unsigned high);
 

@@ -1,7 +1,5 @@
 #include "loader/channel.h"
 
-#include <stdlib.h>
-
 static void announce_and_unlock(gw_channel *channel) {
     pthread_cond_broadcast(&channel->changed);
     pthread_mutex_unlock(&channel->lock);
@@ -99,10 +97,4 @@ void gw_channel_free(gw_channel *channel) {
     channel->limit = INT64_MAX;
     while (channel->first)
         gw_job_destroy(gw_channel_pop(channel));
-}
-
-void gw_job_destroy(gw_job *job) {
-    if (job)
-        gw_job_free(job);
-    free(job);
 }

@@ -39,5 +39,3 @@ void gw_channel_await_length(gw_channel *channel, size_t length);
 
 void gw_channel_close(gw_channel *channel);
 void gw_channel_free(gw_channel *channel);
-
-void gw_job_destroy(gw_job *job);

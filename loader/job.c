@@ -29,6 +29,12 @@ void gw_job_free(gw_job *job) {
     gw_spool_destroy(job->own_spool);
 }
 
+void gw_job_destroy(gw_job *job) {
+    if (job)
+        gw_job_free(job);
+    free(job);
+}
+
 gw_wanted_rows gw_job_swept_rows(const gw_job *job, const gw_recipe *recipe, size_t type) {
     const gw_table *table = &recipe->own[type];
     const gw_sampled_nodes *nodes = &job->sample.subgraph.nodes[type];

@@ -32,6 +32,7 @@ typedef struct gw_job {
 gw_status gw_job_start(gw_job *job, const gw_recipe *recipe, int64_t epoch, int64_t number,
                        size_t size, gw_error *err);
 void gw_job_free(gw_job *job);
+void gw_job_destroy(gw_job *job); /* one that came from gw_new */
 
 /* The rows that this rank has to sweep for the job, or find among its hot rows. */
 gw_wanted_rows gw_job_swept_rows(const gw_job *job, const gw_recipe *recipe, size_t type);

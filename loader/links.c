@@ -9,8 +9,6 @@
 enum { SLOTS, TIMES, SUMS }; /* candidates */
 enum { PIECE = 1 << 14, MAX_NEGATIVES = 1 << 20 };
 
-#define SIGN ((uint64_t)1 << 63)
-
 static gw_status list_pairs(gw_seeds *seeds, const gw_recipe *recipe, const int64_t *links,
                             gw_error *err) {
     const gw_store *store = recipe->store;
@@ -105,7 +103,7 @@ static gw_status order_candidates(gw_buffer *lists, gw_candidates *candidates, g
     gw_record *records = room.data;
     size_t count = 0;
     for (size_t slot = 0; slot < candidates->count; slot++) {
-        records[count] = (gw_record){times ? (uint64_t)times[slot] ^ SIGN : 0, slot};
+        records[count] = (gw_record){times ? (uint64_t)times[slot] ^ GW_SIGN_BIT : 0, slot};
         count += !sums || sums[slot] != 0;
     }
     records = gw_sort_records(records, records + count, count);
@@ -118,7 +116,7 @@ static gw_status order_candidates(gw_buffer *lists, gw_candidates *candidates, g
     double sum = 0;
     for (size_t i = 0; i < count; i++) {
         if (times)
-            times[i] = (int64_t)(records[i].key ^ SIGN);
+            times[i] = (int64_t)(records[i].key ^ GW_SIGN_BIT);
         if (sums)
             sums[i] = gw_key_of_double(sum += gw_double_of_key((int64_t)records[i].value));
     }

@@ -4,9 +4,6 @@
  *
  * The first batch goes ahead alone, straight to the assembler, so that it waits for no window.
  * Where ranks share their sweeps, loader/trade.h takes the assembler's place. */
-#include <malloc.h>
-#include <stdlib.h>
-
 #include "loader/assemble.h"
 #include "loader/line.h"
 
@@ -20,6 +17,10 @@ static void stop(gw_line *self, const gw_error *cause) {
     pthread_mutex_unlock(&self->lock);
 }
 
+static bool shares_sweeps(const gw_run *run) {
+    return run->line != NULL;
+}
+
 static gw_status create_sweep(const gw_run *run, size_t memory, gw_traffic *counters,
                               gw_sweep **out, gw_error *err) {
     gw_sweep_options options = {gw_store_reads_directly(run->recipe->store), memory, &run->task,
@@ -29,48 +30,18 @@ static gw_status create_sweep(const gw_run *run, size_t memory, gw_traffic *coun
 
 /* ---- The sampler ---- */
 
-gw_status gw_line_plan_window(gw_line *self, gw_job *const *jobs, size_t count, gw_error *err) {
-    gw_run *run = self->run;
-    gw_window *window = &self->window;
-    size_t memory = run->plan->row_memory;
-    if (!run->lease->hot)
-        GW_TRY(gw_hot_set_choose(run->recipe, run->demand, jobs, count, memory, run->lease->scratch,
-                                 &run->lease->hot, err));
-    gw_hot_set *hot = window->hot = run->lease->hot;
-    size_t hot_bytes = gw_hot_set_bytes(hot);
-    memory -= run->lease->shares_hot_rows ? 0 : hot_bytes;
-    if (memory > 0)
-        window->plan = gw_plan_window(run->recipe, run->demand, hot ? hot->miss_rate : 1, memory,
-                                      run->lease->scratch);
-    run->counters->hot_bytes = hot_bytes;
-    run->counters->window_bytes = memory;
-    run->counters->window_batches = window->plan.riders;
-    if (window->plan.riders == 0)
-        return GW_OK;
-    gw_spool_options options = window->plan.spool;
-    options.directory = run->recipe->store->scratch;
-    options.direct = gw_store_reads_directly(run->recipe->store);
-    options.written = &run->counters->written;
-    pthread_mutex_lock(&self->lock);
-    gw_status status = gw_task_check(&run->task, err);
-    if (status == GW_OK)
-        status = gw_spool_create(options, &window->spool, err);
-    pthread_mutex_unlock(&self->lock);
-    return status;
-}
-
 static gw_status list_rows(void *context, size_t item, int thread, gw_error *err) {
     (void)thread;
     gw_line *self = context;
     gw_job *job = ((gw_job **)self->group.data)[item];
     gw_sample_rest(&job->sample);
-    return !self->run->line && self->window.spool
+    return !shares_sweeps(self->run) && self->window.spool
                ? gw_job_list_rows(job, self->run->recipe, self->window.hot, err)
                : GW_OK;
 }
 
 static bool goes_alone(const gw_line *self, int64_t number) {
-    return number == self->first && !self->run->line;
+    return number == self->first && !shares_sweeps(self->run);
 }
 
 static gw_status sample_group(gw_line *self, int64_t first, size_t count, gw_error *err) {
@@ -90,7 +61,7 @@ static gw_status sample_group(gw_line *self, int64_t first, size_t count, gw_err
                       self->group.data,
                       count};
     GW_TRY(gw_group_sample(group, err));
-    if (first == self->first + 1 && !run->line)
+    if (first == self->first + 1 && !shares_sweeps(run))
         GW_TRY(gw_line_plan_window(self, jobs, count, err));
     gw_loop loop = {.count = count, .work = list_rows, .context = self};
     GW_TRY(gw_task_loop(&run->task, loop, err));
@@ -124,7 +95,7 @@ static void *run_sampler(void *argument) {
     gw_error error;
     if (sample_epoch(self, &error) != GW_OK)
         stop(self, &error);
-    if (!self->run->line)
+    if (!shares_sweeps(self->run))
         gw_channel_close(&self->sampled);
     return NULL;
 }
@@ -166,15 +137,6 @@ static gw_status assemble_next(gw_line *self, gw_assembler *assembler, gw_job *j
     return status;
 }
 
-gw_status gw_line_open_intake(const gw_line *self, gw_intake *intake, gw_error *err) {
-    gw_run *run = self->run;
-    intake->read = &run->counters->lone;
-    intake->slot_bytes = run->plan->sweep_bytes / GW_READER_SLOTS;
-    return run->lease->scratch && gw_store_reads_directly(run->recipe->store)
-               ? gw_reader_create_direct(intake->slot_bytes, &intake->reader, err)
-               : GW_OK;
-}
-
 static gw_status assemble_epoch(gw_line *self, gw_assembler *assembler, gw_error *err) {
     gw_run *run = self->run;
     gw_counters *counters = run->counters;
@@ -209,45 +171,15 @@ static gw_status run_line(gw_line *self, pthread_t *threads, int *started, gw_er
     void *(*const mains[])(void *) = {run_sampler, run_window};
     for (; *started < (int)GW_COUNT(mains); ++*started)
         GW_TRY(gw_thread_start(&threads[*started], mains[*started], self, err));
-    if (run->line) /* Until the run is stopped. */
+    if (shares_sweeps(run)) /* Until the run is stopped. */
         return gw_queue_await_turn(&run->queue, INT64_MAX, err);
     GW_SCOPED(gw_assembler) assembler = {run->recipe, .pool = run->queue.pool};
     return assemble_epoch(self, &assembler, err);
 }
 
-void gw_line_free(gw_line *self) {
-    /* The sweeps first: reads may still be on their way. */
-    gw_sweep_destroy(self->topology_sweep);
-    gw_sweep_destroy(self->lone_sweep);
-    gw_sweep_destroy(self->window.sweep);
-    for (size_t j = 0; j < self->group_count; j++)
-        gw_job_destroy(((gw_job **)self->group.data)[j]);
-    gw_channel_free(&self->sampled);
-    gw_channel_free(&self->window.aboard);
-    gw_channel_free(&self->swept);
-    gw_spool_destroy(self->window.spool);
-    for (int thread = 0; self->maps.data && thread < self->run->task.threads; thread++)
-        gw_node_map_free((gw_node_map *)self->maps.data + thread);
-    gw_buffer_free(&self->maps);
-    gw_buffer_free(&self->group);
-    malloc_trim(0); /* Small jobs' buffers would stay in the arenas of threads that are gone. */
-}
-
-void gw_line_init(gw_line *self, gw_run *run) {
-    *self = (gw_line){
-        run, run->replay && run->replay->count > run->first ? run->replay->count : run->first,
-        GW_CHANNEL, GW_CHANNEL, .lock = PTHREAD_MUTEX_INITIALIZER};
-    self->window = (gw_window){.recipe = run->recipe,
-                               .demand = run->demand,
-                               .sampled = &self->sampled,
-                               .swept = &self->swept,
-                               .aboard = GW_CHANNEL};
-    run->task.threads = run->plan->workers;
-}
-
 void gw_run_swept(gw_run *run) {
     gw_line own, *self = run->line ?: &own;
-    if (!run->line)
+    if (!shares_sweeps(run))
         gw_line_init(self, run);
     pthread_t threads[2];
     int started = 0;
@@ -256,6 +188,6 @@ void gw_run_swept(gw_run *run) {
         stop(self, &error);
     while (started > 0)
         pthread_join(threads[--started], NULL);
-    if (!run->line)
+    if (!shares_sweeps(run))
         gw_line_free(self);
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "sampler/samplers.h"
 
 enum { CANDIDATES }; /* work */
@@ -50,15 +51,10 @@ GW_DISPATCHED static size_t list_lowest(const gw_row *row, uint32_t row_salt, sa
     return count;
 }
 
-static int compare(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 GW_DISPATCHED static void take_lowest(uint64_t *candidates, size_t count, uint32_t wanted,
                                       uint32_t *picks) {
     if (count > FEW_CANDIDATES) {
-        qsort(candidates, count, sizeof *candidates, compare);
+        qsort(candidates, count, sizeof *candidates, gw_compare_keys);
         for (uint32_t j = 0; j < wanted; j++)
             picks[j] = (uint32_t)candidates[j];
         return;

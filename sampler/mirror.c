@@ -3,6 +3,7 @@
  * where none was drawn. It has the values of the edge that it came from. */
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "sampler/samplers.h"
 
 enum { DESTINATIONS, MIRROR_DESTINATIONS, ENTRIES, PLACES }; /* work */
@@ -29,14 +30,9 @@ static gw_status list_edges(const gw_scheme *scheme, const gw_subgraph *subgraph
     return GW_OK;
 }
 
-static int compare(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 static void sort_row(uint64_t *entries, size_t count) {
     if (count > FEW_ENTRIES)
-        qsort(entries, count, sizeof *entries, compare);
+        qsort(entries, count, sizeof *entries, gw_compare_keys);
     for (size_t i = 1; i < count && count <= FEW_ENTRIES; i++) {
         uint64_t entry = entries[i];
         size_t at = i;

@@ -93,8 +93,8 @@ static gw_status read_picks(gw_sample *sample, const gw_adjacency *adjacency, gw
         for (size_t end = hop->row_ends[i + 1] - first; e < end; e++)
             places[e] = ranges[i].begin + picks[e];
     GW_TRY(gw_sample_fetch_neighbors(sample, adjacency, places, count, picks, err));
-    if (sample
-            ->wanted) { /* A whole group waits for the sweep, so each holds as little as it can. */
+    /* A whole group waits for the sweep, so each holds as little as it can. */
+    if (sample->wanted) {
         gw_hop_free(hop);
         if (!hop->with_places)
             gw_buffer_free(room);

@@ -7,8 +7,6 @@
 enum { RECORDS, SOURCES, ORIGINS }; /* work */
 enum { OFFSETS_FILE, NEIGHBORS_FILE, ORIGINS_FILE, KEYS_FILE, FILES };
 
-#define SIGN ((uint64_t)1 << 63)
-
 typedef struct {
     const gw_derivation *from;
     gw_derived *out;
@@ -29,7 +27,7 @@ static size_t list_records(gw_stretch *stretch, bool drop_zeros, gw_record *reco
         size_t end = stretch->offsets[row + 1];
         stretch->offsets[row + 1] = kept;
         for (; e < end; e++) {
-            records[kept] = (gw_record){(uint64_t)stretch->keys[e] ^ SIGN, row << 32 | e};
+            records[kept] = (gw_record){(uint64_t)stretch->keys[e] ^ GW_SIGN_BIT, row << 32 | e};
             kept += !drop_zeros || stretch->keys[e] != 0;
         }
     }
@@ -55,7 +53,7 @@ static gw_status sort_rows(void *context, gw_stretch *stretch, gw_error *err) {
     records = gw_sort_records(records, records + count, count);
     for (const gw_record *record = records; record < records + count; record++) {
         size_t at = stretch->offsets[(record->value >> 32) + 1]++, edge = (uint32_t)record->value;
-        stretch->keys[at] = (int64_t)(record->key ^ SIGN);
+        stretch->keys[at] = (int64_t)(record->key ^ GW_SIGN_BIT);
         ((uint32_t *)work[SOURCES].data)[at] = stretch->sources[edge];
         if (job->origin_bytes == sizeof(uint32_t))
             ((uint32_t *)work[ORIGINS].data)[at] = (uint32_t)(stretch->first_edge + edge);

@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <string.h>
 
+#include "base/sort.h"
 #include "features/table.h"
 #include "train/network.h"
 
@@ -16,19 +17,6 @@ typedef struct {
     bool first, last;
     gw_random random;
 } pass;
-
-static size_t first_edge_into(const gw_batch *batch, size_t row) {
-    const int64_t *destinations = batch->edge_index + batch->num_edges;
-    size_t low = 0;
-    for (size_t high = (size_t)batch->num_edges; low < high;) {
-        size_t middle = (low + high) / 2;
-        if ((size_t)destinations[middle] < row)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
 
 /* The drawn neighbours stand for all, and the one self-loop is the node's own term. */
 static void weigh_for_gcn(const gw_network *network, size_t row, size_t begin, size_t end) {
@@ -46,8 +34,8 @@ static void weigh_for_gcn(const gw_network *network, size_t row, size_t begin, s
 static void weigh_edges(const gw_network *network, size_t first, size_t end) {
     const gw_batch *batch = network->batch;
     const int64_t *destinations = batch->edge_index + batch->num_edges;
-    for (size_t row = first, begin = first_edge_into(batch, row), stop = begin; row < end;
-         row++, begin = stop) {
+    size_t stop = gw_lower_bound((const uint64_t *)destinations, (size_t)batch->num_edges, first);
+    for (size_t row = first, begin = stop; row < end; row++, begin = stop) {
         while (stop < (size_t)batch->num_edges && (size_t)destinations[stop] == row)
             stop++;
         ((uint32_t *)network->row_starts.data)[row + 1] = (uint32_t)stop;

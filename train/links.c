@@ -10,31 +10,29 @@ GW_DISPATCHED static float dot(const float *a, const float *b, size_t width) {
     return sum;
 }
 
-static void add_candidates(gw_candidates *candidates, const gw_batch *batch, const float *rows,
-                           size_t width) {
-    size_t ends = gw_min(2 * (size_t)(batch->num_pairs - batch->batch_size), GW_CANDIDATES);
+static void add_rivals(gw_rivals *rivals, const gw_batch *batch, const float *rows, size_t width) {
+    size_t ends = gw_min(2 * (size_t)(batch->num_pairs - batch->batch_size), GW_RIVALS);
     for (size_t end = 0; end < ends; end++) {
-        size_t pair = (size_t)batch->batch_size + end / 2,
-               place = candidates->seen++ % GW_CANDIDATES;
+        size_t pair = (size_t)batch->batch_size + end / 2, place = rivals->seen++ % GW_RIVALS;
         size_t row = (size_t)batch->edge_label_index[end % 2 * (size_t)batch->num_pairs + pair];
-        candidates->nodes[place] = batch->n_id[row];
-        memcpy((float *)candidates->rows.data + place * width, rows + row * width,
+        rivals->nodes[place] = batch->n_id[row];
+        memcpy((float *)rivals->rows.data + place * width, rows + row * width,
                width * sizeof *rows);
     }
 }
 
 /* A tie counts half. The link's own ends are no rivals. */
-static void rank_links(const gw_candidates *candidates, const gw_batch *batch, const float *rows,
+static void rank_links(const gw_rivals *rivals, const gw_batch *batch, const float *rows,
                        size_t width, gw_counts *counts) {
     const int64_t *sources = batch->edge_label_index, *destinations = sources + batch->num_pairs;
     for (int64_t link = 0; link < batch->batch_size; link++) {
         const float *source = rows + (size_t)sources[link] * width;
         float score = dot(source, rows + (size_t)destinations[link] * width, width);
         double rank = 1;
-        for (size_t i = 0; i < gw_min(candidates->seen, GW_CANDIDATES); i++) {
-            float rival = dot(source, (const float *)candidates->rows.data + i * width, width);
-            if (candidates->nodes[i] != batch->n_id[sources[link]] &&
-                candidates->nodes[i] != batch->n_id[destinations[link]])
+        for (size_t i = 0; i < gw_min(rivals->seen, GW_RIVALS); i++) {
+            float rival = dot(source, (const float *)rivals->rows.data + i * width, width);
+            if (rivals->nodes[i] != batch->n_id[sources[link]] &&
+                rivals->nodes[i] != batch->n_id[destinations[link]])
                 rank += rival > score ? 1 : rival == score ? 0.5 : 0;
         }
         counts->reciprocal_ranks += 1 / rank;
@@ -42,8 +40,7 @@ static void rank_links(const gw_candidates *candidates, const gw_batch *batch, c
     }
 }
 
-gw_status gw_judge_links(gw_network *network, gw_candidates *candidates, gw_tally *tally,
-                         gw_error *err) {
+gw_status gw_judge_links(gw_network *network, gw_rivals *rivals, gw_tally *tally, gw_error *err) {
     const gw_batch *batch = network->batch;
     size_t width = gw_model_outputs(network->model), pairs = (size_t)batch->num_pairs;
     const float *rows = gw_network_last(network)->outputs.data;
@@ -62,9 +59,9 @@ gw_status gw_judge_links(gw_network *network, gw_candidates *candidates, gw_tall
             gradient[v + c] += slope * rows[u + c];
     }
     if (tally->ranks) {
-        GW_TRY(gw_buffer_reserve(&candidates->rows, GW_CANDIDATES, width * sizeof *rows, err));
-        add_candidates(candidates, batch, rows, width);
-        rank_links(candidates, batch, rows, width, &tally->counts);
+        GW_TRY(gw_buffer_reserve(&rivals->rows, GW_RIVALS, width * sizeof *rows, err));
+        add_rivals(rivals, batch, rows, width);
+        rank_links(rivals, batch, rows, width, &tally->counts);
     }
     return GW_OK;
 }

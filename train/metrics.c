@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sort.h"
+
 /* A kept score is one number that sorts by group, score and then label. */
 enum { GROUP_SHIFT = 33 };
 
@@ -45,16 +47,11 @@ float gw_tally_decide(gw_tally *tally, size_t group, float score, bool positive)
     return (score > 0 ? 1 : small) / (1 + small) - (float)positive;
 }
 
-static int ascending(const void *left, const void *right) {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* The mean over the groups that have both labels. A tie counts half. */
 static double roc_auc(uint64_t *scores, size_t count) {
     double sum = 0, groups = 0;
     if (count > 0)
-        qsort(scores, count, sizeof *scores, ascending);
+        qsort(scores, count, sizeof *scores, gw_compare_keys);
     for (size_t i = 0; i < count;) {
         double positives = 0, negatives = 0, wins = 0;
         for (uint64_t group = scores[i] >> GROUP_SHIFT;

@@ -279,7 +279,7 @@ void gw_training_free(gw_training *job) {
     for (int v = 0; v < GW_VECTORS; v++)
         gw_buffer_free(&job->vectors[v]);
     gw_buffer_free(&job->degrees);
-    gw_candidates_free(&job->candidates);
+    gw_rivals_free(&job->rivals);
     gw_network_free(&job->network);
     gw_model_free(&job->model);
 }

@@ -64,7 +64,7 @@ static gw_status explain_loss(const gw_training *job, const gw_batch *batch, gw_
 
 static gw_status judge(gw_training *job, int stage, gw_tally *tally, gw_error *err) {
     if (job->model.objective == GW_LINK_PREDICTION)
-        return gw_judge_links(&job->network, &job->candidates, tally, err);
+        return gw_judge_links(&job->network, &job->rivals, tally, err);
     if (job->model.objective == GW_MULTI_LABEL)
         return gw_judge_labels(&job->network, &job->examples[stage], tally, err);
     return gw_judge_classes(&job->network, &job->examples[stage], tally, err);
@@ -121,7 +121,7 @@ static gw_status run_stage(run *state, int stage, gw_scores *scores, gw_error *e
     gw_loader *loader = state->job.loaders[stage];
     GW_SCOPED(gw_tally) tally = {.ranks = stage != GW_TRAINING};
     gw_position start = {0};
-    state->job.candidates.seen = 0;
+    state->job.rivals.seen = 0;
     if (stage == GW_TRAINING) {
         tally.counts = progress->counts;
         start = (gw_position){(int64_t)progress->epochs, (int64_t)progress->batch};

@@ -29,7 +29,7 @@ typedef struct {
     gw_model model;
     gw_network network;
     gw_buffer vectors[GW_VECTORS];
-    gw_candidates candidates;
+    gw_rivals rivals;
     gw_progress progress;
 } gw_training;
 

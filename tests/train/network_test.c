@@ -163,8 +163,8 @@ Test(network, links_are_ranked_against_the_ends_of_negatives) {
     gw_network network = {&model, .batch = &batch, .layers = {{6, .outputs = {outputs}}},
                           .output_gradient = {gradient}};
     GW_SCOPED(gw_tally) tally = {.ranks = true};
-    GW_SCOPED(gw_candidates) candidates = {0};
-    OK(gw_judge_links(&network, &candidates, &tally, &err));
+    GW_SCOPED(gw_rivals) rivals = {0};
+    OK(gw_judge_links(&network, &rivals, &tally, &err));
     gw_scores scores = gw_tally_scores(&tally, GW_LINK_PREDICTION);
     /* Node 1 comes after node 2 and ties with node 3; node 4 comes first. */
     cr_assert_float_eq(scores.mrr, (1 / 2.5 + 1) / 2, 1e-12);
