@@ -177,9 +177,7 @@ static gw_status set_up(gw_loader *loader, gw_store *store, const gw_loader_opti
     status = gw_team_agree(post, &loader->recipe, &loader->seeds, wants_sharing, status, err);
     if (status == GW_OK)
         status = plan(loader, err);
-    return post->ranks.all_to_all && !post->told
-               ? gw_post_announce(post, &(int64_t){0}, 0, status, err)
-               : status;
+    return post->ranks.all_to_all && !post->told ? gw_post_confirm(post, status, err) : status;
 }
 
 gw_status gw_loader_create(gw_store *store, const gw_loader_options *options, gw_loader **out,

@@ -1,5 +1,6 @@
 #include "loader/post.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static size_t world_of(const gw_post *post) {
@@ -15,6 +16,7 @@ gw_status gw_post_open(gw_post *post, gw_error *err) {
     post->filled = (int64_t *)(post->sent + world);
     post->send_bytes = post->filled + world;
     post->receive_bytes = post->send_bytes + world;
+    post->failures = (gw_error *)(post->receive_bytes + world);
     return GW_OK;
 }
 
@@ -44,18 +46,30 @@ static gw_status all_to_all(gw_post *post, const void *send, void *receive, gw_e
 }
 
 static gw_status spread_failure(gw_post *post, size_t failed, gw_status own, gw_error *err) {
-    gw_error *copies = (gw_error *)(post->receive_bytes + world_of(post)), cause;
+    gw_error cause;
     for (size_t r = 0; r < world_of(post); r++) {
         post->send_bytes[r] = (size_t)post->ranks.rank == failed ? sizeof cause : 0;
         post->receive_bytes[r] = r == failed ? sizeof cause : 0;
         if (own != GW_OK)
-            copies[r] = *err;
+            post->failures[r] = *err;
     }
-    GW_TRY(all_to_all(post, copies, &cause, err));
+    GW_TRY(all_to_all(post, post->failures, &cause, err));
     post->told = true;
     return own != GW_OK ? own
                         : gw_fail(err, (gw_status)post->notes[failed].status, "rank %zu: %.*s",
                                   failed, (int)sizeof cause.message - 32, cause.message);
+}
+
+typedef struct {
+    char text[80];
+} activity;
+
+static activity activity_of(gw_post_topic topic) {
+    activity doing = {"beginning a loader or a loop"};
+    if (topic.task >= GW_POLLING)
+        snprintf(doing.text, sizeof doing.text, "at batch %" PRId64 " of epoch %" PRId64,
+                 topic.batch, topic.epoch);
+    return doing;
 }
 
 static gw_status swap_notes(gw_post *post, gw_status status, gw_error *err) {
@@ -71,12 +85,11 @@ static gw_status swap_notes(gw_post *post, gw_status status, gw_error *err) {
     for (size_t r = 1; r < world_of(post); r++) {
         gw_post_topic first = post->notes->topic, other = post->notes[r].topic;
         if ((post->told = memcmp(&first, &other, sizeof first) != 0))
-            return gw_fail(err, GW_EINVAL,
-                           "the ranks are out of step: rank 0 is at batch %" PRId64
-                           " of epoch %" PRId64 ", and rank %zu at batch %" PRId64
-                           " of epoch %" PRId64 "%s",
-                           first.batch, first.epoch, r, other.batch, other.epoch,
-                           first.loader != other.loader ? " of another loader" : "");
+            return gw_fail(
+                err, GW_EINVAL, "the ranks are out of step: rank 0 is %s, and rank %zu %s%s",
+                activity_of(first).text, r, activity_of(other).text,
+                first.loader && other.loader && first.loader != other.loader ? " of another loader"
+                                                                             : "");
     }
     return GW_OK;
 }

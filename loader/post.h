@@ -8,10 +8,20 @@
 #include "base/buffer.h"
 #include "io/file.h"
 
+enum {
+    GW_GATHERING,
+    GW_MEETING,
+    GW_AGREEING,
+    GW_POLLING, /* From here on, they are at a batch. */
+    GW_ORDERING,
+    GW_SHIPPING
+};
+
 /* What the ranks are doing, which must be the same for all. */
 typedef struct {
     uint64_t loader;
-    int64_t epoch, batch, task;
+    int64_t epoch, batch;
+    int64_t task; /* one of the above */
 } gw_post_topic;
 
 typedef struct {
@@ -35,6 +45,7 @@ typedef struct {
 
     gw_note *sent;
     int64_t *filled, *send_bytes, *receive_bytes;
+    gw_error *failures; /* a copy of this rank's for each */
     gw_buffer lists, outbox, inbox;
     size_t section; /* of the boxes, for each rank */
     gw_receive_fn receive;
@@ -48,6 +59,11 @@ void gw_post_free(gw_post *post);
 /* Gives every rank these facts, and fills notes with theirs. */
 gw_status gw_post_announce(gw_post *post, const int64_t *facts, size_t count, gw_status status,
                            gw_error *err);
+
+/* Succeeds on all ranks or on none. */
+static inline gw_status gw_post_confirm(gw_post *post, gw_status status, gw_error *err) {
+    return gw_post_announce(post, &(int64_t){0}, 0, status, err);
+}
 
 /* Needed for records, with the same section on all ranks: no less than the longest record. */
 gw_status gw_post_open_boxes(gw_post *post, size_t section, gw_error *err);

@@ -8,8 +8,6 @@
 #include "loader/ledger.h"
 #include "store/shard.h"
 
-enum { MEETING = -2, AGREEING = -1 };
-
 /* Containers on one machine have budgets and names of their own. Machines with one name at least
  * booted apart. */
 static int64_t machine_identity(void) {
@@ -32,6 +30,22 @@ static gw_status check_ranks(gw_rank_options ranks, gw_error *err) {
     return GW_OK;
 }
 
+gw_status gw_ranks_gather(const gw_rank_options *ranks, int64_t own, int64_t *all, gw_error *err) {
+    GW_TRY(check_ranks(*ranks, err));
+    if (ranks->world_size <= 1) {
+        *all = own;
+        return GW_OK;
+    }
+    if (!ranks->all_to_all)
+        return gw_fail(err, GW_EINVAL, "%d ranks need an all_to_all to gather", ranks->world_size);
+    GW_SCOPED(gw_post) post = {*ranks, {.task = GW_GATHERING}};
+    GW_TRY(gw_post_open(&post, err));
+    GW_TRY(gw_post_announce(&post, &own, 1, GW_OK, err ?: &(gw_error){0}));
+    for (int r = 0; r < ranks->world_size; r++)
+        all[r] = post.notes[r].facts[0];
+    return GW_OK;
+}
+
 gw_status gw_team_meet(gw_post *post, gw_store *store, gw_error *err) {
     enum { MACHINE, BUDGET, SHARD, RANK, FACTS };
     gw_rank_options *ranks = &post->ranks;
@@ -44,7 +58,7 @@ gw_status gw_team_meet(gw_post *post, gw_store *store, gw_error *err) {
     if (ranks->all_to_all) {
         int64_t own[FACTS] = {machine_identity(), (int64_t)store->budget, store->info.shard,
                               ranks->rank};
-        post->topic = (gw_post_topic){.task = MEETING};
+        post->topic = (gw_post_topic){.task = GW_MEETING};
         GW_TRY(gw_post_open(post, err));
         GW_TRY(gw_post_announce(post, own, FACTS, GW_OK, err));
         sharing.ranks = sharing.with_same_shard = 0;
@@ -150,7 +164,7 @@ gw_status gw_team_agree(gw_post *post, gw_recipe *recipe, const gw_seeds *seeds,
         own[SHARES] = wants_sharing;
         own[MEMORY] = (int64_t)store->info.memory;
     }
-    post->topic = (gw_post_topic){.task = AGREEING};
+    post->topic = (gw_post_topic){.task = GW_AGREEING};
     GW_TRY(gw_post_announce(post, own, FACTS, status, err));
     for (int r = 0; r < post->ranks.world_size; r++) {
         wants_sharing |= post->notes[r].facts[SHARES] != 0;

@@ -2,8 +2,6 @@
 
 #include "loader/shipment.h"
 
-enum { POLLING, ORDERING, SHIPPING };
-
 void gw_trade_open(gw_trade *trade, gw_run *run) {
     gw_line_init(&trade->line, run);
     run->line = &trade->line;
@@ -37,15 +35,15 @@ static gw_status order(gw_trade *trade, int64_t end, gw_error *err) {
     gw_line *line = &trade->line;
     size_t count = (size_t)(end - trade->ordered);
     GW_SCOPED(gw_buffer) list = {0};
-    trade->post.topic.task = ORDERING;
+    trade->post.topic.task = GW_ORDERING;
     gw_status status = gw_buffer_reserve(&list, count, sizeof(void *), err);
     if (status != GW_OK)
-        return gw_post_announce(&trade->post, &end, 0, status, err);
+        return gw_post_confirm(&trade->post, status, err);
     gw_job **jobs = list.data;
     gw_channel_list_held(&line->sampled, jobs, count);
     for (size_t j = 0; j < count; j++)
         GW_TRY(gw_order_rows(&trade->post, line->run->recipe, jobs[j], err));
-    GW_TRY(gw_post_announce(&trade->post, &end, 0, list_rows(trade, jobs, count, err), err));
+    GW_TRY(gw_post_confirm(&trade->post, list_rows(trade, jobs, count, err), err));
     gw_channel_set_limit(&line->sampled, trade->ordered = end);
     if (end == line->run->seeds->batches)
         gw_channel_close(&line->sampled);
@@ -56,13 +54,13 @@ static gw_status ship(gw_trade *trade, gw_error *err) {
     gw_line *line = &trade->line;
     gw_job *job = gw_channel_peek(&line->swept);
     gw_batch *batch = NULL;
-    trade->post.topic.task = SHIPPING;
+    trade->post.topic.task = GW_SHIPPING;
     trade->assembler.hot = line->window.hot;
     gw_status status = gw_assemble_begin(&trade->assembler, job, &batch, err);
     status = gw_ship_rows(&trade->post, &trade->assembler, job, batch, status, err);
     if (status == GW_OK)
-        status = gw_post_announce(&trade->post, &job->number, 0,
-                                  gw_assemble_finish(&trade->assembler, job, batch, err), err);
+        status = gw_post_confirm(&trade->post,
+                                 gw_assemble_finish(&trade->assembler, job, batch, err), err);
     gw_job_destroy(gw_channel_pop(&line->swept));
     if (status == GW_OK)
         gw_run_deliver(line->run, batch);
@@ -91,7 +89,7 @@ gw_status gw_trade_poll(gw_trade *trade, gw_position at, int timeout_ms, gw_stat
     int64_t least[FACTS] = {0};
     if (status == GW_OK)
         status = await_progress(trade, at.batch, timeout_ms, least, err);
-    post->topic = (gw_post_topic){post->topic.loader, at.epoch, at.batch, POLLING};
+    post->topic = (gw_post_topic){post->topic.loader, at.epoch, at.batch, GW_POLLING};
     GW_TRY(gw_post_announce(post, least, FACTS, status, err));
     *result = GW_TRADE_RESTART;
     for (const gw_note *note = post->notes; note < post->notes + post->ranks.world_size; note++) {

@@ -29,5 +29,11 @@ typedef struct {
     void *context; /* borrowed for as long as the loader lives */
 } gw_rank_options;
 
+/* Collective: fills all[world_size] with each rank's own number, such as a seed or an epoch to
+ * agree on. If a rank is in a call of a loader instead, both calls fail, where a collective of the
+ * caller's would hang. */
+GW_API gw_status gw_ranks_gather(const gw_rank_options *ranks, int64_t own, int64_t *all,
+                                 gw_error *err);
+
 GW_END_API
 #endif

@@ -1,7 +1,5 @@
 """torch.distributed as the C library's transport."""
 
-import ctypes
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
@@ -11,14 +9,13 @@ import torch.distributed as dist
 
 from . import _native
 from ._native import loader as c_loader
+from ._values import view
 
 _EIO = 6
 
 
-def _bytes_at(address: int | None, count: int) -> Any:
-    if count == 0:
-        return torch.empty(0, dtype=torch.uint8)
-    return torch.frombuffer((ctypes.c_char * count).from_address(address or 0), dtype=torch.uint8)
+def _bytes_at(address: int, count: int) -> Any:
+    return torch.from_numpy(view(None, address, (count,), "|u1"))
 
 
 class Collectives:
@@ -49,11 +46,6 @@ class Collectives:
             _native.Error.from_address(err).message = text.encode(errors="replace")[:1000]
             return _EIO
         return 0
-
-    def broadcast(self, numbers: Sequence[int]) -> list[int]:
-        values = torch.tensor(numbers, dtype=torch.int64, device="cpu")
-        self.thread.submit(dist.broadcast, values, 0, self._group).result()
-        return list(values.tolist())
 
 
 @lru_cache(1)

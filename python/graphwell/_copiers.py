@@ -1,5 +1,6 @@
 """Copying tensors to a device, and knowing when their source may be reused."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import c_size_t
@@ -57,8 +58,9 @@ class CudaCopier(Copier):
         with torch.cuda.device(self.device):
             torch.cuda.cudart().cudaHostUnregister(block)
 
-    def tidy(self) -> None:
-        c_loader.batch_unpin_retired(c_loader.Unpin(self._unpin))
+    def tidy(self, exiting: Any = sys.is_finalizing) -> None:
+        if not exiting():
+            c_loader.batch_unpin_retired(c_loader.Unpin(self._unpin))
 
     def copy(self, tensor: Any) -> Any:
         return tensor.to(self.device, non_blocking=True)
@@ -78,7 +80,9 @@ class CudaCopier(Copier):
         stream = torch.cuda.current_stream(self.device)
         stream.wait_event(mark)
         for tensor in tensors:
-            tensor.record_stream(stream)
+            # Others cannot be recorded. The wait in copying keeps them safe on this stream.
+            if getattr(tensor, "layout", None) == torch.strided:
+                tensor.record_stream(stream)
 
     def wait(self, mark: Any) -> None:
         mark.synchronize()

@@ -34,11 +34,13 @@ def widen(rows: Any) -> Any:
 def _hottest(epochs: Epochs, node_type: str, count: int) -> Indices:
     """By how many batches of a trial have them. The trial reads no features."""
     counts = np.zeros(epochs.store.node_types[node_type].count, np.uint8)
-    recipe = replace(epochs.recipe, tensors=(), edge_tensors=(), borrowed={}, edge_ids=False)
+    recipe = replace(
+        epochs.recipe, tensors=(), edge_tensors=(), borrowed={}, edge_ids=False, omitted=None
+    )
     seeds = replace(epochs.seeds, batches=_MOST_BATCHES)
     drawn = 0
     if count < len(counts):
-        trial = Epochs(epochs.view, recipe, seeds, epochs.batch_size, shuffle=True)
+        trial = Epochs(epochs.store, recipe, seeds, epochs.batch_size, shuffle=True)
         with closing(trial.run(Position())) as batches:
             for batch in batches:
                 counts[batch.node_types[node_type].n_id] += 1
@@ -54,7 +56,8 @@ class HeldRows:
     """The rows of a loader's largest tensor that its batches want most, as they are stored."""
 
     def __init__(self, epochs: Epochs, size: int, device: Any) -> None:
-        store = epochs.view
+        store = epochs.store  # as it is now, and so as the epochs that omit the rows will see it
+        self.source = store.handle
         name = max(epochs.recipe.tensors, key=lambda each: prod(store[each].shape))
         self.node_type, _, self.name = name.rpartition(":")
         recipe = Recipe(tensors=[name], edge_ids=False, keep_narrow=True)

@@ -1,9 +1,10 @@
 """What the NumPy, PyG and DGL loaders share: C loaders, and epochs from them."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import wait
-from ctypes import c_bool
+from ctypes import c_bool, c_void_p
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any
 
 from . import _native
@@ -29,6 +30,14 @@ class Position:
         return cls(c_integer("epoch", state["epoch"]), c_integer("batch", state["batch"]))
 
 
+def _free(
+    afterwards: set[Callable[[], None]], loader: c_void_p, free: Any = c_loader.loader_free
+) -> None:
+    free(loader)
+    for call in afterwards:
+        call()
+
+
 @dataclass(eq=False)
 class Epochs:
     store: Store
@@ -46,6 +55,7 @@ class Epochs:
         # The store may be refreshed or closed, and the loader keeps its view.
         self.view = object.__new__(Store)
         vars(self.view).update(vars(self.store))
+        self.after_free: set[Callable[[], None]] = set()  # called when a C loader is gone
         self._idle = [self._create()]
         self._latest = self._idle[0]
         self.length: int = c_loader.loader_length(self._latest.pointer)
@@ -58,10 +68,9 @@ class Epochs:
         return self if recipe.key() == self.recipe.key() else replace(self, recipe=recipe)
 
     def _create(self) -> _native.Handle:
-        store, loader = self.view.handle, _native.Handle(c_loader.loader_free, self.recipe)
         batch_size = 0 if self.batch_size is None else c_integer("batch_size", self.batch_size, 1)
-
-        ranks = self.ranks.to_c()
+        store, ranks = self.view.handle, self.ranks.to_c()
+        loader = _native.Handle(partial(_free, self.after_free), (self.recipe, ranks))
 
         def create(progress: Any) -> None:
             options = self.seeds.to_c(self.recipe)
@@ -75,7 +84,9 @@ class Epochs:
 
     def run(self, position: Position) -> Generator[Any, None, None]:
         """The rest of the epoch, moving position along. A nested loop gets its own C loader."""
-        self._latest = loader = self._idle.pop() if self._idle else self._create()
+        # Ranks make loaders together, but each collects an abandoned loop in its own time.
+        reuses = all(self.ranks.gather(len(self._idle)))
+        self._latest = loader = self._idle.pop() if reuses else self._create()
         address = loader.address
         try:
             c_loader.loader_seek(loader.pointer, c_loader.Position(position.epoch, position.batch))

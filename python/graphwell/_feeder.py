@@ -1,6 +1,5 @@
 """Batches on a device. Each is copied while the model works on the one before."""
 
-import weakref
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -34,6 +33,18 @@ class _Flight:
         self.tensors.append(self.copier.copy(tensor))
         return self.tensors[-1]
 
+    def move_nodes(self, narrow: list[tuple[str, str]], held: HeldRows | None) -> None:
+        """Puts the node tensors on the device, whole and wide."""
+        parts = self.batch.node_types
+        for part in parts.values():
+            part.tensors.update({k: self.move(as_stored(x)) for k, x in part.tensors.items()})
+        if held:
+            tensors = parts[held.node_type].tensors
+            n_id = self.move(torch.from_numpy(parts[held.node_type].n_id))
+            tensors[held.name] = self.move(held.merge(n_id, tensors[held.name]))
+        for owner, name in narrow:
+            parts[owner].tensors[name] = self.move(widen(parts[owner].tensors[name]))
+
 
 class Feeder:
     def __init__(self, device: Any, cache: Size | None) -> None:
@@ -41,7 +52,6 @@ class Feeder:
         self._copier, self._cache_bytes = copier_for(device), c_size(cache)
         self.device = self._copier.device
         self._held: HeldRows | None = None
-        weakref.finalize(self, self._copier.tidy).atexit = False
 
     @classmethod
     def of(cls, device: Any, cache: Size | None) -> "Feeder | None":
@@ -58,24 +68,14 @@ class Feeder:
         return replace(recipe, keep_narrow=store.mode == "r", omitted=omitted)
 
     def fill_cache(self, epochs: Epochs) -> Epochs:
-        """Once. Returns epochs that leave those rows out."""
-        if self._held or not self._cache_bytes:
+        """Once for each view of the store. Returns epochs that leave those rows out."""
+        if not self._cache_bytes or (self._held and self._held.source is epochs.view.handle):
             return epochs
         if not epochs.recipe.tensors or epochs.store.shard or epochs.store.mode != "r":
             raise ValueError("device_cache needs node tensors of a whole store that is only read")
+        self._held = None  # The device may have no room for two.
         self._held = HeldRows(epochs, self._cache_bytes, self.device)
         return epochs.following(self.adapt(epochs.recipe, epochs.store))
-
-    def _stage_nodes(self, flight: _Flight, narrow: list[tuple[str, str]], omits: bool) -> None:
-        parts, held = flight.batch.node_types, self._held
-        for part in parts.values():
-            part.tensors.update({k: flight.move(as_stored(x)) for k, x in part.tensors.items()})
-        if held and omits:
-            tensors = parts[held.node_type].tensors
-            n_id = flight.move(torch.from_numpy(parts[held.node_type].n_id))
-            tensors[held.name] = flight.move(held.merge(n_id, tensors[held.name]))
-        for owner, name in narrow:
-            parts[owner].tensors[name] = flight.move(widen(parts[owner].tensors[name]))
 
     def feed(
         self, epochs: Epochs, position: Position, stage: Callable[[Batch, Move], Any], ahead: bool
@@ -85,13 +85,15 @@ class Feeder:
         copier, flights = self._copier, deque[_Flight]()
         floats = [name for name in epochs.recipe.tensors if epochs.view[name].dtype == "float32"]
         narrow = [name.rpartition(":")[::2] for name in floats]
+        held = self._held if epochs.recipe.omitted else None
+        epochs.after_free.add(copier.tidy)
 
         def launch(batch: Batch) -> None:
             flights.append(flight := _Flight(batch, copier))
             copier.tidy()
             copier.prepare(batch._address)
             with copier.copying() as flight.mark:
-                self._stage_nodes(flight, narrow, epochs.recipe.omitted is not None)
+                flight.move_nodes(narrow, held)
                 flight.staged = stage(batch, flight.move)
 
         def land() -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from ctypes import c_int64
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -39,7 +40,7 @@ class Ranks:
         return cls(group.rank, group.size, group.size > 1)
 
     def to_c(self) -> c_loader.RankOptions:
-        """For a loader that is about to be made, which is collective."""
+        """For a collective call that is about to be made, on any thread."""
         options = c_loader.RankOptions(self.rank, self.world_size)
         if self.in_group:
             self.start(lambda: None).result()
@@ -61,6 +62,14 @@ class Ranks:
         """Runs a collective call in the background, after those that were started before."""
         return _collectives().thread.submit(call)
 
+    def gather(self, number: int) -> list[int]:
+        """That of each rank that this one can talk to."""
+        if not self.in_group:
+            return [number]
+        options, numbers = self.to_c(), (c_int64 * self.world_size)()
+        self.start(lambda: c_loader.ranks_gather(options, number, numbers)).result()
+        return list(numbers)
+
     def agree(self, *numbers: int) -> list[int]:
         """Rank 0's, on every rank."""
-        return _collectives().broadcast(numbers) if self.in_group else list(numbers)
+        return [self.gather(number)[0] for number in numbers]

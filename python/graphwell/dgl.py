@@ -114,7 +114,8 @@ class DataLoader:
         ignored = WORKER_ARGUMENTS | {"use_prefetch_thread"}
         refuse(**{name: value for name, value in kwargs.items() if name not in ignored})
         self.graph = graph
-        self.device = device or sampler.output_device or getattr(graph, "device", "cpu")
+        devices = device, sampler.output_device, getattr(graph, "device", "cpu")
+        self.device = next(each for each in devices if each is not None)  # 0 is a GPU.
         self.use_ddp, self._ranks = use_ddp, Ranks.of(bool(use_ddp))
         self._feeder = Feeder.of(self.device, device_cache)
         self._position, self._resuming = Position(), False
@@ -246,7 +247,7 @@ class DataLoader:
         convert = partial(self._convert, nodes, edges)
         self._epochs = self._epochs.following(self._gathering(nodes, edges))
         if not self._feeder:
-            return map(partial(convert, move=self._moved), self._epochs.run(self._position))
+            return map(partial(convert, move=torch.Tensor.cpu), self._epochs.run(self._position))
         self._epochs = self._feeder.fill_cache(self._epochs)
         ahead = can_read_ahead(self._graph.store, nodes, edges)
         return self._feeder.feed(self._epochs, self._position, convert, ahead)
@@ -264,9 +265,6 @@ class DataLoader:
             self._recipe = replace(self._recipe, seed=state["seed"])
         self._position = Position.from_state(state) if state else Position()
         self._resuming = bool(state)
-
-    def _moved(self, tensor: torch.Tensor) -> torch.Tensor:
-        return tensor if self.device == "cpu" and tensor.is_cpu else tensor.to(self.device)
 
     def _indices(self, array: Any, move: Move) -> torch.Tensor:
         index = torch.from_numpy(array)

@@ -206,6 +206,13 @@ def test_rows_that_the_device_holds_come_out_the_same(graph, store, device):
     assert report["batches"] == 4 and report["used_bytes"] < 0.8 * 32 * report["nodes"]
 
 
+def test_the_device_0_is_a_gpu_and_not_the_default(store, monkeypatch):
+    asked = []
+    monkeypatch.setattr("graphwell.dgl.Feeder.of", lambda device, _: asked.append(device))
+    DataLoader(store, "train", NeighborSampler([3]), 0)
+    assert asked == [0]
+
+
 def test_the_manuals_samples_run(store):
     samples = [code for code in manual.samples("python").values() if ".dgl" in code]
     assert samples

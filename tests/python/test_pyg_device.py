@@ -74,6 +74,17 @@ def test_links_on_a_device(tmp_path, device):
     assert epoch(loader) == epoch(LinkNeighborLoader(store, [3], links, **options))
 
 
+@pytest.mark.parametrize("sampler", [None, range(40)])
+def test_held_rows_are_of_the_same_version_as_the_others(tmp_path, sampler):
+    store = make_store(tmp_path)
+    options = {"batch_size": 40, "sampler": sampler, "device_cache": "100K"}
+    loader = NeighborLoader(store, [3], torch.arange(40), **options)
+    for version in [1, 2]:
+        store["x"] = np.full((6000, 512), version, np.float32)
+        (batch,) = loader
+        assert batch.x.unique().tolist() == [version if sampler else 1]
+
+
 class SlowCuda:
     """Stands in for torch.cuda. A copy reads its source as late as CUDA's rules allow."""
 
@@ -107,7 +118,7 @@ class SlowCuda:
 
     def copy(self, tensor):
         """It keeps only the address, so a block that is reused too soon spoils the batch."""
-        address = tensor.data_ptr()
+        address = 0 if tensor.is_sparse else tensor.data_ptr()
         if not any(0 <= address - block < size for block, size in self.pinned.items()):
             return tensor
         self.queued.append((torch.zeros_like(tensor), address))
@@ -118,13 +129,12 @@ class SlowCuda:
 @pytest.fixture
 def cuda(monkeypatch):
     fake = SlowCuda()
-    monkeypatch.setattr(_copiers, "torch", SimpleNamespace(cuda=fake))
+    monkeypatch.setattr(_copiers, "torch", SimpleNamespace(cuda=fake, strided=torch.strided))
     monkeypatch.setattr(_copiers.CudaCopier, "copy", lambda _, tensor: fake.copy(tensor))
     monkeypatch.setattr(_feeder, "copier_for", lambda _: _copiers.CudaCopier("cpu"))
-    monkeypatch.setattr(torch.Tensor, "record_stream", lambda *_: None)
+    monkeypatch.setattr(torch.Tensor, "record_stream", lambda dense, _: dense.data_ptr())
     yield fake
     gc.collect()
-    _copiers.CudaCopier("cpu").tidy()
 
 
 def test_blocks_are_pinned_once_kept_while_they_are_copied_and_unpinned(tmp_path, cuda):
@@ -144,8 +154,13 @@ def test_blocks_are_pinned_once_kept_while_they_are_copied_and_unpinned(tmp_path
     assert begun + [fields(batch) for batch in loader] == expected
     del loader
     gc.collect()
-    _copiers.CudaCopier("cpu").tidy()
     assert not cuda.pinned
+
+
+def test_sparse_attributes_reach_the_device(cuda):
+    data = Data(edge_index=torch.tensor([[1], [0]]), x=torch.eye(3).to_sparse())
+    (batch,) = NeighborLoader(data, [1], torch.tensor([0]), device="cuda")
+    assert batch.x.to_dense().equal(torch.eye(3)[:2])
 
 
 def test_rows_that_are_being_learnt_are_not_read_ahead(tmp_path, cuda):

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from itertools import islice
 
 import graphwell as gw
 import numpy as np
@@ -98,6 +99,23 @@ def test_ranks_that_split_their_seeds_themselves_are_told_so(wide):
     assert len(set(on_ranks(2, run))) == 2
     with pytest.raises(RuntimeError, match="init_process_group"):
         load(wide, True)
+
+
+def test_ranks_keep_step_whenever_they_collect_a_loop_and_are_told_if_one_leaves_early(wide):
+    def run(rank):
+        store = gw.open(shard(wide, rank))
+        loader = NeighborLoader(store, [1], "train", batch_size=32, distributed=True)
+        loop = iter(loader)
+        next(loop)
+        if rank == 0:
+            del loop
+        with torch.inference_mode():
+            assert len(list(loader)) == len(loader)
+        with pytest.raises(ValueError, match="rank 0 is beginning .* rank 1 at batch 2 "):
+            for _ in range(2):
+                list(islice(loader, 1 if rank == 0 else None))
+
+    on_ranks(2, run)
 
 
 def test_a_killed_rank_fails_the_others_loaders(wide):

@@ -16,7 +16,6 @@ from ctypes import (
 
 from . import Array, Out, Progress, Tensor, Texts, fallible, plain
 
-NO_NODE = -1
 KINDS = ["nodes", "links", "walks", "clusters", "saint"]
 SUBGRAPH_TYPES = ["directional", "bidirectional", "induced"]
 HIDDEN = ["both", "forward", "none"]
@@ -177,6 +176,7 @@ class Report(Structure):
 
 batch_block_to_pin = plain("batch_block_to_pin", c_void_p, c_void_p, POINTER(c_size_t))
 batch_unpin_retired = plain("batch_unpin_retired", None, Unpin)
+ranks_gather = fallible("ranks_gather", POINTER(RankOptions), c_int64, POINTER(c_int64))
 loader_create = fallible("loader_create", c_void_p, POINTER(LoaderOptions), Out)
 loader_free = plain("loader_free", None, c_void_p)
 loader_length = plain("loader_length", c_int64, c_void_p)
