@@ -79,6 +79,6 @@ def digests(batches):
 
 if __name__ == "__main__":
     dist.init_process_group("gloo")
-    loader = load(gw.open(sys.argv[1], memory="6M"), True)
+    loader = load(gw.open(sys.argv[1], memory="7M"), True)
     print(*digests(loader), *digests(loader), loader.report()["plan"]["budget"])
     dist.barrier()

@@ -47,7 +47,7 @@ def alone(store, rank, size):
 def test_ranks_that_share_sweeps_get_the_batches_of_ranks_that_read_alone(wide, size):
     def run(rank):
         results = []
-        for path, memory in [(wide.path, f"{6 * size}M"), (shard(wide, rank), None)]:
+        for path, memory in [(wide.path, f"{7 * size}M"), (shard(wide, rank), None)]:
             loader = load(gw.open(path, memory=memory), True)
             first = digests(loader)
             loop = iter(loader)
@@ -219,4 +219,4 @@ def test_two_machines_that_each_see_only_their_shard(wide, two_hosts):
         )
     printed = [process.communicate(timeout=200)[0].split() for process in ranks]
     # Each machine has the whole of its own budget.
-    assert printed == [[*alone(wide, rank, 2), str(6 << 20)] for rank in range(2)]
+    assert printed == [[*alone(wide, rank, 2), str(7 << 20)] for rank in range(2)]
