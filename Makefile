@@ -206,4 +206,4 @@ clean:
 	$(RM) -r $(BUILD)
 
 .SECONDARY:
--include $(patsubst %.o,%.d,$(CORE) $(PYTHON_CORE) $(TRAIN) $(CLI) $(TESTS))
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
