@@ -44,6 +44,17 @@ static gw_status check_options(const gw_import_options *options, gw_error *err) 
     return GW_OK;
 }
 
+static gw_status begin_store(importing *job, gw_error *err) {
+    if (gw_path_exists(job->path, GW_MANIFEST_FILE))
+        return gw_fail(
+            err, GW_EEXIST,
+            "%s: already exists; add --replace to replace its edges, or choose another name",
+            job->path);
+    if (job->staging.options->drop.count > 0)
+        return gw_fail(err, GW_EINVAL, "%s: a new store has nothing to drop", job->path);
+    return gw_draft_begin(&job->draft, job->path, err);
+}
+
 static gw_status find_place(importing *job, gw_error *err) {
     gw_staging *staging = &job->staging;
     const gw_import_options *options = staging->options;
@@ -52,9 +63,7 @@ static gw_status find_place(importing *job, gw_error *err) {
     job->manifest.path = job->path;
     if (staging->has_edges && !(options->replace && access(job->path, F_OK) == 0)) {
         staging->directory = &job->draft.directory;
-        return options->drop.count > 0
-                   ? gw_fail(err, GW_EINVAL, "%s: a new store has nothing to drop", job->path)
-                   : gw_draft_begin(&job->draft, job->path, err);
+        return begin_store(job, err);
     }
     GW_SCOPED(gw_file) directory = {0};
     if (!staging->has_edges && access(job->path, F_OK) != 0)

@@ -58,7 +58,7 @@ Test(change, new_edges_keep_the_nodes_tensors_and_splits) {
     start();
     write_text("e.csv", "src,dst\nd,a\nd,b\n");
     gw_import_options options = {{.path = "e.csv"}, .parts = 3};
-    FAILS(change(options), GW_EEXIST, "already exists");
+    FAILS(change(options), GW_EEXIST, "already exists; add --replace");
     options.replace = true;
     OK(change(options));
     cr_assert_str_eq(exported("edges.csv"), "src,dst\nd,a\nd,b\n");
