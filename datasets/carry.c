@@ -139,7 +139,7 @@ static gw_status carry(gw_staging *staging, size_t type, gw_named_kind kind,
         return GW_OK;
     }
     if (stored->file.unsealed) /* Its writer's further rows would be lost. */
-        GW_TRY(gw_directory_lock(&stored->file.file, stored->file.file.path, err));
+        GW_TRY(gw_file_lock(&stored->file.file, stored->file.file.path, err));
     GW_TRY(verify(staging, &stored->file, err));
     GW_TRY(verify(staging, &old->slots, err));
     GW_TRY(gw_stage(staging, NULL, kind, type, stored->name, &tensor, err));

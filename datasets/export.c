@@ -38,10 +38,7 @@ static gw_status write_npy(exporting *job, const char *name, const gw_source *ro
     gw_array_file written;
     GW_TRY(gw_array_writer_open(&writer, &job->draft.directory, name_of(job, name, ".npy").text,
                                 rows->layout.array, job->space.memory, &written, err));
-    GW_TRY(picks ? gw_take_rows(job->space, "writing rows", rows, picks, gw_sink_to_writer(&writer),
-                                err)
-                 : gw_copy_rows(job->space, "writing rows", rows, gw_sink_to_writer(&writer), err));
-    return gw_array_writer_close(&writer, gw_source_rows(picks ? picks : rows), err);
+    return gw_take_to_writer(job->space, rows, picks, &writer, err);
 }
 
 static gw_status write_csv(exporting *job, const char *name, const gw_csv_column *columns,

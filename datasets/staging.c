@@ -146,9 +146,7 @@ gw_status gw_staging_write(gw_staging *staging, const char *what, size_t type,
     GW_TRY(gw_workspace_check_room(space, count * gw_source_row_bytes(rows), rows->label, err));
     GW_TRY(gw_staging_open_writer(staging, what, type, rows->layout.array, file, &writer, err));
     space.memory = gw_minus(space.memory, gw_array_writer_bytes(space.memory));
-    GW_TRY(picks ? gw_take_rows(space, "writing rows", rows, picks, gw_sink_to_writer(&writer), err)
-                 : gw_copy_rows(space, "writing rows", rows, gw_sink_to_writer(&writer), err));
-    return gw_array_writer_close(&writer, count, err);
+    return gw_take_to_writer(space, rows, picks, &writer, err);
 }
 
 gw_status gw_staging_map(const gw_staging *staging, gw_array_file *file, gw_error *err) {

@@ -46,7 +46,7 @@ static gw_status lock_draft(gw_draft *draft, gw_error *err) {
         if (status != GW_OK && made)
             unlinkat(draft->parent.fd, draft->draft_name, AT_REMOVEDIR);
         GW_TRY(status);
-        GW_TRY(gw_directory_lock(&draft->directory, draft->destination, err));
+        GW_TRY(gw_file_lock(&draft->directory, draft->destination, err));
         draft->locked = gw_file_is_at(&draft->directory, &draft->parent, draft->draft_name);
     }
     return GW_OK;
@@ -80,7 +80,7 @@ gw_status gw_draft_publish(gw_draft *draft, gw_error *err) {
 void gw_draft_free(gw_draft *draft) {
     if (draft->locked && gw_directory_visit(&draft->directory, remove_entry, NULL, NULL) == GW_OK)
         unlinkat(draft->parent.fd, draft->draft_name, AT_REMOVEDIR);
-    gw_directory_unlock(&draft->directory);
+    gw_file_unlock(&draft->directory);
     gw_file_free(&draft->directory);
     gw_file_free(&draft->parent);
 }

@@ -140,19 +140,6 @@ gw_status gw_file_sync(const gw_file *file, gw_error *err) {
     return fsync(file->fd) == 0 ? GW_OK : gw_fail_errno(err, errno, file->path, "flush");
 }
 
-gw_status gw_file_replace(const gw_file *directory, const char *name, const void *data,
-                          size_t bytes, gw_error *err) {
-    char draft[NAME_MAX + 8];
-    snprintf(draft, sizeof draft, ".%s.new", name);
-    GW_SCOPED(gw_file) file = {0};
-    GW_TRY(gw_file_open(&file, directory, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, err));
-    GW_TRY(gw_file_write(&file, 0, data, bytes, err));
-    GW_TRY(gw_file_sync(&file, err));
-    if (renameat(directory->fd, draft, directory->fd, name) != 0)
-        return gw_fail_errno(err, errno, file.path, "rename");
-    return gw_file_sync(directory, err);
-}
-
 bool gw_file_is_at(const gw_file *file, const gw_file *directory, const char *name) {
     struct stat opened, named;
     return fstat(file->fd, &opened) == 0 &&
@@ -160,13 +147,13 @@ bool gw_file_is_at(const gw_file *file, const gw_file *directory, const char *na
            opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
-void gw_directory_unlock(const gw_file *directory) {
-    if (directory->path)
-        flock(directory->fd, LOCK_UN);
+void gw_file_unlock(const gw_file *file) {
+    if (file->path)
+        flock(file->fd, LOCK_UN);
 }
 
-gw_status gw_directory_lock(const gw_file *directory, const char *what, gw_error *err) {
-    if (flock(directory->fd, LOCK_EX | LOCK_NB) == 0)
+gw_status gw_file_lock(const gw_file *file, const char *what, gw_error *err) {
+    if (flock(file->fd, LOCK_EX | LOCK_NB) == 0)
         return GW_OK;
     return errno == EWOULDBLOCK ? gw_fail(err, GW_EEXIST, "%s: another job is writing it", what)
                                 : gw_fail_errno(err, errno, what, "lock");

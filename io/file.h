@@ -63,18 +63,14 @@ void gw_file_discard(const gw_file *file, uint64_t offset, uint64_t bytes);
 
 gw_status gw_file_sync(const gw_file *file, gw_error *err);
 
-/* Gives name these contents in one durable step. The caller keeps other writers away. */
-gw_status gw_file_replace(const gw_file *directory, const char *name, const void *data,
-                          size_t bytes, gw_error *err);
-
 /* Whether name, inside directory if that is given, still leads to the open file. */
 bool gw_file_is_at(const gw_file *file, const gw_file *directory, const char *name);
 
 /* Takes the writer's lock on a directory or a file, or fails naming what another job is writing. */
-gw_status gw_directory_lock(const gw_file *directory, const char *what, gw_error *err);
+gw_status gw_file_lock(const gw_file *file, const char *what, gw_error *err);
 
 /* Closing would not do: the child of a fork on another thread may still have it open. */
-void gw_directory_unlock(const gw_file *directory);
+void gw_file_unlock(const gw_file *file);
 
 typedef gw_status (*gw_entry_fn)(const gw_file *directory, const char *name, void *context,
                                  gw_error *err);

@@ -9,6 +9,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* path names what is being written, for messages. */
+static gw_status open_draft(gw_replacement *replacement, const char *path, gw_error *err) {
+    snprintf(replacement->draft_name, sizeof replacement->draft_name, ".%s.new", replacement->name);
+    gw_file *directory = &replacement->directory, *file = &replacement->file;
+    do { /* The lock may be on a draft that its writer has since published. */
+        gw_file_free(file);
+        GW_TRY(gw_file_open(file, directory, replacement->draft_name,
+                            O_WRONLY | O_CREAT | O_NOFOLLOW, err));
+        GW_TRY(gw_file_lock(file, path, err));
+    } while (!gw_file_is_at(file, directory, replacement->draft_name));
+    replacement->locked = true;
+    return ftruncate(file->fd, 0) == 0 ? GW_OK : gw_fail_errno(err, errno, file->path, "empty");
+}
+
 gw_status gw_replacement_begin(gw_replacement *replacement, const char *path, gw_error *err) {
     char target[PATH_MAX];
     struct stat about;
@@ -21,17 +35,16 @@ gw_status gw_replacement_begin(gw_replacement *replacement, const char *path, gw
     if (!*name || strlen(name) > NAME_MAX)
         return gw_fail_errno(err, *name ? ENAMETOOLONG : ENOENT, path, "create");
     memcpy(replacement->name, name, strlen(name) + 1);
-    snprintf(replacement->draft_name, sizeof replacement->draft_name, ".%s.new", replacement->name);
-    gw_file *directory = &replacement->directory, *file = &replacement->file;
-    GW_TRY(gw_file_open(directory, NULL, dirname(target), O_RDONLY | O_DIRECTORY, err));
-    do { /* The lock may be on a draft that its writer has since published. */
-        gw_file_free(file);
-        GW_TRY(gw_file_open(file, directory, replacement->draft_name,
-                            O_WRONLY | O_CREAT | O_NOFOLLOW, err));
-        GW_TRY(gw_directory_lock(file, path, err));
-    } while (!gw_file_is_at(file, directory, replacement->draft_name));
-    replacement->locked = true;
-    return ftruncate(file->fd, 0) == 0 ? GW_OK : gw_fail_errno(err, errno, file->path, "empty");
+    GW_TRY(
+        gw_file_open(&replacement->directory, NULL, dirname(target), O_RDONLY | O_DIRECTORY, err));
+    return open_draft(replacement, path, err);
+}
+
+gw_status gw_replacement_begin_in(gw_replacement *replacement, const gw_file *directory,
+                                  const char *name, gw_error *err) {
+    snprintf(replacement->name, sizeof replacement->name, "%s", name);
+    GW_TRY(gw_file_copy(&replacement->directory, directory, err));
+    return open_draft(replacement, directory->path, err);
 }
 
 gw_status gw_replacement_append(gw_replacement *replacement, const void *data, size_t bytes,

@@ -16,6 +16,11 @@ typedef struct {
 
 /* Fails if another job is writing the same path. Takes over a killed job's draft. */
 gw_status gw_replacement_begin(gw_replacement *replacement, const char *path, gw_error *err);
+
+/* The same for a name in an open directory. A link of that name is itself replaced. */
+gw_status gw_replacement_begin_in(gw_replacement *replacement, const gw_file *directory,
+                                  const char *name, gw_error *err);
+
 gw_status gw_replacement_append(gw_replacement *replacement, const void *data, size_t bytes,
                                 gw_error *err);
 gw_status gw_replacement_publish(gw_replacement *replacement, gw_error *err);

@@ -195,3 +195,11 @@ gw_status gw_take_source(gw_workspace space, const char *stage, const gw_source 
     gw_source_move(out, &made);
     return GW_OK;
 }
+
+gw_status gw_take_to_writer(gw_workspace space, const gw_source *source, const gw_source *picks,
+                            gw_array_writer *writer, gw_error *err) {
+    gw_sink sink = gw_sink_to_writer(writer);
+    GW_TRY(picks ? gw_take_rows(space, "writing rows", source, picks, sink, err)
+                 : gw_copy_rows(space, "writing rows", source, sink, err));
+    return gw_array_writer_close(writer, gw_source_rows(picks ?: source), err);
+}

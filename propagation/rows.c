@@ -131,8 +131,8 @@ gw_status gw_rows_create_saved(gw_rows *rows, gw_allowance *space, gw_change *ch
     start(rows, space, GW_F32, count, width);
     GW_TRY(gw_workspace_check_room((gw_workspace){.directory = change->directory.path},
                                    bytes_of(rows), name, err));
-    return gw_change_write(change, GW_NODE_TENSOR, 0, name, rows->file.array, space->task->memory,
-                           &rows->writer, err);
+    return gw_change_write_tensor(change, 0, name, rows->file.array, space->task->memory,
+                                  &rows->writer, err);
 }
 
 void gw_rows_create_by_index(gw_rows *rows, gw_allowance *space, float *array, uint64_t count,

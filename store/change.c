@@ -32,7 +32,7 @@ gw_status gw_manifest_remove_unused(const gw_manifest *manifest, const gw_file *
 
 gw_status gw_change_begin(gw_change *change, const gw_file *directory, gw_error *err) {
     GW_TRY(gw_file_reopen(&change->directory, directory, O_RDONLY | O_DIRECTORY, err));
-    GW_TRY(gw_directory_lock(&change->directory, directory->path, err));
+    GW_TRY(gw_file_lock(&change->directory, directory->path, err));
     GW_TRY(gw_manifest_read(&change->manifest, &change->directory, err));
     GW_TRY(gw_manifest_check_whole(&change->manifest, "changed", err));
     change->locked = true;
@@ -54,14 +54,13 @@ gw_status gw_change_check_layout(const gw_change *change, const gw_manifest *ear
                           earlier->path);
 }
 
-gw_status gw_change_write(gw_change *change, gw_named_kind kind, size_t type, const char *name,
-                          gw_array row, size_t budget, gw_array_writer *writer, gw_error *err) {
+gw_status gw_change_write_tensor(gw_change *change, size_t type, const char *name, gw_array row,
+                                 size_t budget, gw_array_writer *writer, gw_error *err) {
     const gw_file *directory = &change->directory;
-    gw_named_arrays *list = gw_manifest_list(&change->manifest, kind, type);
-    GW_TRY(gw_name_check(kind, name, err));
+    gw_named_arrays *list = &change->manifest.node_types[type].tensors;
+    GW_TRY(gw_name_check(GW_NODE_TENSOR, name, err));
     char stem[32];
-    snprintf(stem, sizeof stem, "%s%zu.%s", kind < GW_EDGE_TENSOR ? "nodes" : "edges", type,
-             kind == GW_NODE_TENSOR || kind == GW_EDGE_TENSOR ? "tensor" : "split");
+    snprintf(stem, sizeof stem, "nodes%zu.tensor", type);
     gw_named_array *item;
     GW_TRY(gw_named_put(list, name, &item, err));
     return gw_array_writer_open(writer, directory,
@@ -78,7 +77,7 @@ void gw_change_free(gw_change *change) {
     if (change->locked && gw_manifest_read(&change->manifest, &change->directory, NULL) == GW_OK)
         gw_manifest_remove_unused(&change->manifest, &change->directory, NULL);
     gw_manifest_free(&change->manifest);
-    gw_directory_unlock(&change->directory);
+    gw_file_unlock(&change->directory);
     gw_file_free(&change->directory);
     change->locked = false;
 }

@@ -18,10 +18,10 @@ gw_status gw_change_begin(gw_change *change, const gw_file *directory, gw_error 
 gw_status gw_change_check_layout(const gw_change *change, const gw_manifest *earlier,
                                  gw_error *err);
 
-/* Starts a tensor or split of this type, in place of any of that name. Append its rows, in the
- * order of the slots or of the CSR, and close the writer before starting another. */
-gw_status gw_change_write(gw_change *change, gw_named_kind kind, size_t type, const char *name,
-                          gw_array row, size_t budget, gw_array_writer *writer, gw_error *err);
+/* Starts a tensor of this node type, in place of any of that name. Append its rows, in the order of
+ * the slots, and close the writer before starting another. */
+gw_status gw_change_write_tensor(gw_change *change, size_t type, const char *name, gw_array row,
+                                 size_t budget, gw_array_writer *writer, gw_error *err);
 
 gw_status gw_change_commit(gw_change *change, gw_error *err);
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <xxhash.h>
 
+#include "io/replacement.h"
 #include "store/manifest.h"
 
 static json_t *append(json_t *list, json_t *item) {
@@ -126,7 +127,10 @@ static gw_status write_sealed(const json_t *root, const gw_file *directory, gw_e
     length -= sizeof "\n}" - 1;
     length += (size_t)sprintf((char *)text.data + length, GW_MANIFEST_SEAL,
                               XXH3_64bits(text.data, length));
-    return gw_file_replace(directory, GW_MANIFEST_FILE, text.data, length, err);
+    GW_SCOPED(gw_replacement) file = {0};
+    GW_TRY(gw_replacement_begin_in(&file, directory, GW_MANIFEST_FILE, err));
+    GW_TRY(gw_replacement_append(&file, text.data, length, err));
+    return gw_replacement_publish(&file, err);
 }
 
 static gw_status sync_array(gw_array_file *array, void *directory, gw_error *err) {

@@ -2,7 +2,6 @@
  * so that a kill leaves a store that says which checksum no longer holds. */
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/dtype.h"
@@ -51,7 +50,7 @@ gw_status gw_mapped_attach(gw_mapped *tensor, gw_store *store, const char *name,
     if (!gw_mapped_writes_file(tensor))
         return gw_file_copy(&tensor->file.file, &found.item->file.file, err);
     GW_TRY(gw_file_reopen(&tensor->file.file, &found.item->file.file, O_RDWR, err));
-    GW_TRY(gw_directory_lock(&tensor->file.file, tensor->file.file.path, err));
+    GW_TRY(gw_file_lock(&tensor->file.file, tensor->file.file.path, err));
     GW_TRY(mark(tensor, true, 0, err));
     found.item->written = found.item->file.unsealed = tensor->unsealed = true;
     return GW_OK;
@@ -70,7 +69,7 @@ gw_status gw_mapped_seal(gw_mapped *tensor, gw_error *err) {
     tensor->named->file.checksum = checksum;
     tensor->named->file.unsealed = tensor->unsealed = false;
     tensor->info.mode = GW_MODE_READ;
-    flock(tensor->file.file.fd, LOCK_UN);
+    gw_file_unlock(&tensor->file.file);
     return GW_OK;
 }
 
@@ -91,8 +90,8 @@ static gw_status add_zeros(const gw_store *store, const char *name, gw_array arr
                        store->info.path, name, array.shape[0], count);
     GW_TRY(
         gw_workspace_check_room((gw_workspace){.directory = store->info.path}, bytes, name, err));
-    GW_TRY(gw_change_write(&change, GW_NODE_TENSOR, type, own_name, array, store->info.memory,
-                           &writer, err));
+    GW_TRY(
+        gw_change_write_tensor(&change, type, own_name, array, store->info.memory, &writer, err));
     for (size_t done = 0; done < bytes; done += sizeof zeros)
         GW_TRY(gw_array_writer_append(&writer, zeros, gw_min(bytes - done, sizeof zeros), err));
     GW_TRY(gw_array_writer_close(&writer, count, err));

@@ -83,8 +83,8 @@ static gw_status write_tensor(gw_task *task, void *argument, gw_error *err) {
     gw_long_name type;
     GW_TRY(gw_change_begin(&change, &store->directory, err));
     GW_TRY(gw_change_check_layout(&change, &store->manifest, err));
-    GW_TRY(gw_change_write(&change, GW_NODE_TENSOR, job->tensor->type,
-                           gw_name_split(job->out, &type), job->array, task->memory, &writer, err));
+    GW_TRY(gw_change_write_tensor(&change, job->tensor->type, gw_name_split(job->out, &type),
+                                  job->array, task->memory, &writer, err));
     GW_TRY(produce(job, task, store->info.path, gw_sink_to_writer(&writer), err));
     GW_TRY(gw_array_writer_close(&writer, (size_t)job->array.shape[0], err));
     return gw_change_commit(&change, err);
