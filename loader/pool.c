@@ -134,6 +134,14 @@ void gw_batch_release(gw_batch *batch) {
     settle(pool, true);
 }
 
+/* With room for the next batches, which will be of about this size. A huge page is faulted in
+ * several times faster than its small ones, so where the budget is ample there are only those. */
+static size_t block_bytes(const gw_pool *pool, const gw_store_info *info, size_t bytes) {
+    bool huge = !pool->allocator.allocate && bytes >= GW_HUGE_PAGE &&
+                info->memory / (size_t)info->threads >= 256 * GW_HUGE_PAGE;
+    return gw_round_up(bytes + bytes / 8, huge ? GW_HUGE_PAGE : GW_CACHE_LINE);
+}
+
 gw_status gw_pool_take(gw_pool *pool, const gw_recipe *recipe, const gw_sizes *sizes,
                        gw_batch **out, gw_error *err) {
     pthread_mutex_lock(&pool->lock);
@@ -154,9 +162,8 @@ gw_status gw_pool_take(gw_pool *pool, const gw_recipe *recipe, const gw_sizes *s
     size_t bytes = pooled->used_bytes = gw_batch_bytes(recipe, sizes);
     if (bytes > pooled->block.bytes) {
         free_block(pool->allocator, pooled);
-        /* With room for the next batches, which will be of about this size. */
-        gw_status status = allocate_block(pool->allocator, &pooled->block,
-                                          gw_round_up(bytes + bytes / 8, GW_CACHE_LINE), err);
+        gw_status status =
+            allocate_block(pool->allocator, &pooled->block, block_bytes(pool, &recipe->store->info, bytes), err);
         if (status != GW_OK) {
             free_block(pool->allocator, pooled);
             gw_batch_release(&pooled->batch);
