@@ -162,8 +162,8 @@ gw_status gw_pool_take(gw_pool *pool, const gw_recipe *recipe, const gw_sizes *s
     size_t bytes = pooled->used_bytes = gw_batch_bytes(recipe, sizes);
     if (bytes > pooled->block.bytes) {
         free_block(pool->allocator, pooled);
-        gw_status status =
-            allocate_block(pool->allocator, &pooled->block, block_bytes(pool, &recipe->store->info, bytes), err);
+        gw_status status = allocate_block(pool->allocator, &pooled->block,
+                                          block_bytes(pool, &recipe->store->info, bytes), err);
         if (status != GW_OK) {
             free_block(pool->allocator, pooled);
             gw_batch_release(&pooled->batch);

@@ -7,12 +7,13 @@
 #include "loader/ledger.h"
 #include "loader/seeds.h"
 
-#define HEAP_BYTES (8 * GW_MIB)
+#define POOLED_BYTES (256 * GW_KIB)
 enum { KEPT_SHARE = 128 }; /* of the budget: the largest batch whose buffers are kept */
 
 struct gw_workbench {
     gw_single single;
     gw_pool *pool;
+    size_t largest; /* of the pool's batches */
     gw_crew *crew;
 };
 
@@ -68,14 +69,18 @@ typedef struct {
     gw_error *err;
 } order;
 
-/* A caller may keep many small batches, and for those the heap reuses pages better than a pool. */
+/* A caller may keep many batches, so a small one gets no mapping, and none a far larger block. */
 static gw_status assemble(order *wanted, gw_error *err) {
     gw_workbench *bench = wanted->bench;
     gw_allocator allocator = bench->single.recipe->allocator;
     GW_SCOPED(gw_assembler) assembler = {bench->single.recipe, .sweep = bench->single.sweep};
-    if (!allocator.allocate && wanted->bytes >= HEAP_BYTES) {
-        if (!bench->pool)
+    if (!allocator.allocate && wanted->bytes >= POOLED_BYTES) {
+        if (!bench->pool || wanted->bytes < bench->largest / 4) {
+            gw_pool_leave(bench->pool);
+            bench->largest = 0;
             GW_TRY(gw_pool_create(allocator, &bench->pool, err));
+        }
+        bench->largest = gw_max(bench->largest, wanted->bytes);
         gw_pool_set_capacity(assembler.pool = bench->pool, GW_BATCHES_IN_HAND);
         return gw_assemble(&assembler, &bench->single.job, wanted->out, err);
     }
