@@ -54,8 +54,8 @@ gw_status gw_mapped_check_writable(const gw_mapped *tensor, gw_error *err);
 gw_status gw_mapped_find_rows(const gw_mapped *tensor, const int64_t *ids, size_t count,
                               gw_buffer *rows, gw_error *err);
 
-/* Starts reading the rows of these of the keys. */
-void gw_mapped_request(const gw_mapped *tensor, const gw_rider *sorted, size_t first, size_t count);
+/* Starts reading the rows. */
+void gw_mapped_request(const gw_mapped *tensor, const gw_rider *sorted);
 
 /* Starts reading those of the rows that seem not to be in memory. */
 gw_status gw_mapped_warm(gw_mapped *tensor, const uint32_t *rows, size_t count, gw_error *err);

@@ -39,9 +39,9 @@ double gw_mapped_cold_share(gw_mapped *tensor, const uint32_t *rows, size_t coun
     return (double)cold / (double)gw_max(probes, 1);
 }
 
-void gw_mapped_request(const gw_mapped *tensor, const gw_rider *sorted, size_t first,
-                       size_t count) {
-    const uint64_t *keys = (const uint64_t *)sorted->keys.data + first;
+void gw_mapped_request(const gw_mapped *tensor, const gw_rider *sorted) {
+    const uint64_t *keys = sorted->keys.data;
+    size_t count = sorted->count;
     const gw_column *column = &tensor->column;
     for (size_t i = 0; i < count;) {
         uint64_t start = (keys[i] >> sorted->shift) * column->stride, end = start, next;
@@ -57,7 +57,7 @@ gw_status gw_mapped_warm(gw_mapped *tensor, const uint32_t *rows, size_t count, 
         return GW_OK;
     GW_SCOPED(gw_rider) sorted = {0};
     GW_TRY(gw_rider_want_rows(&sorted, rows, count, (uint64_t)tensor->info.array.shape[0], err));
-    gw_mapped_request(tensor, &sorted, 0, count);
+    gw_mapped_request(tensor, &sorted);
     return GW_OK;
 }
 

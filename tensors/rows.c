@@ -1,8 +1,8 @@
 /* Reading and writing rows.
  *
- * Rows that are in memory are copied from the mapping. Cold ones are first requested in the order
- * of the file: into the page cache if the tensor fits the budget or is being written, so that it
- * warms up, and otherwise by a sweep that leaves nothing behind. */
+ * Rows are copied from the mapping, after any cold ones have been requested in the order of the
+ * file. Many cold rows that are only read come by a sweep instead: through the page cache if the
+ * tensor fits the budget, so that it warms up, and otherwise past it. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +12,7 @@
 
 #define SHARED_BYTES (512 * GW_KIB) /* Less is copied before a helper has woken. */
 #define SWEEP_BYTES (16 * GW_MIB)
-enum { AHEAD = 8, RING_ROWS = 1 << 12, PIECE_ROWS = 1 << 16 };
-enum { COLD_ROWS = 256, FEW_ROWS = 1024 };
+enum { AHEAD = 8, FEW_ROWS = 1 << 10, RING_ROWS = 1 << 12, PIECE_ROWS = 1 << 16 };
 
 static size_t row_bytes(const gw_mapped *tensor) {
     return gw_column_out_width(&tensor->column);
@@ -50,44 +49,16 @@ gw_status gw_mapped_find_rows(const gw_mapped *tensor, const int64_t *ids, size_
 }
 
 typedef struct {
-    const gw_mapped *tensor;
+    const gw_column *column;
     const uint32_t *rows;
     size_t count;
-    char *out;
-    const gw_rider *sorted;
+    void *out;
 } gathering;
 
-static void copy_warm(void *context, size_t first, size_t end) {
+static void gather(void *context, size_t first, size_t end) {
     const gathering *job = context;
     (void)first, (void)end;
-    gw_gather(&job->tensor->column, job->rows, job->count, job->out);
-}
-
-static void copy_cold(void *context, size_t first, size_t end) {
-    const gathering *job = context;
-    const gw_column *column = &job->tensor->column;
-    const uint64_t *keys = job->sorted->keys.data;
-    gw_mapped_request(job->tensor, job->sorted, first, end - first);
-    for (size_t i = first; i < end; i++)
-        gw_decode_row(column->encoding,
-                      column->data + (keys[i] >> job->sorted->shift) * column->stride,
-                      column->width,
-                      job->out + gw_rider_place(job->sorted, keys[i]) * row_bytes(job->tensor));
-}
-
-static gw_status gather(gw_mapped *tensor, bool cold, const uint32_t *rows, size_t count, void *out,
-                        gw_error *err) {
-    GW_SCOPED(gw_rider) sorted = {0};
-    gathering job = {tensor, rows, count, out, &sorted};
-    if (cold) {
-        GW_TRY(
-            gw_rider_want_rows(&sorted, rows, count, (uint64_t)tensor->info.array.shape[0], err));
-        gw_crew_share(gw_mapped_crew(tensor, count > COLD_ROWS), count, COLD_ROWS, copy_cold, &job);
-    } else {
-        gw_crew_share(gw_mapped_crew(tensor, count * row_bytes(tensor) >= SHARED_BYTES), 1, 1,
-                      copy_warm, &job);
-    }
-    return GW_OK;
+    gw_gather(job->column, job->rows, job->count, job->out);
 }
 
 static bool reads_directly(gw_mapped *tensor) {
@@ -152,7 +123,11 @@ static gw_status look_up(gw_mapped *tensor, const int64_t *ids, size_t count, ui
         return sweep_past_cache(tensor, rows, count, out, err);
     if (read_only && cold > 0.5 && count >= RING_ROWS && reads_directly(tensor))
         return sweep_into_cache(tensor, rows, count, out, err);
-    return gather(tensor, cold > 0, rows, count, out, err);
+    if (cold > 0)
+        GW_TRY(gw_mapped_warm(tensor, rows, count, err));
+    gw_crew_share(gw_mapped_crew(tensor, bytes >= SHARED_BYTES), 1, 1, gather,
+                  &(gathering){&tensor->column, rows, count, out});
+    return GW_OK;
 }
 
 /* The rows are not in a gw_buffer: faulting in a fresh one would add a tenth to a warm lookup. */

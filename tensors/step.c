@@ -112,7 +112,7 @@ gw_status gw_mapped_step(const gw_sparse_step *step, const int64_t *ids, size_t 
     for (size_t t = 0; t < GW_COUNT(tensors) && tensors[t]; t++) {
         GW_TRY(check_tensor(tensors[t], step->weights, err));
         if (gw_mapped_cold_share(tensors[t], rows.data, count) > 0)
-            gw_mapped_request(tensors[t], &sorted, 0, count);
+            gw_mapped_request(tensors[t], &sorted);
     }
     double correction = step->moments ? sqrt(1 - pow(step->beta2, (double)step->step)) /
                                             (1 - pow(step->beta1, (double)step->step))
