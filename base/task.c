@@ -102,8 +102,10 @@ static void run_step(running_loop *running, gw_step_fn step, size_t item, int th
     if (!step || item >= running->failed_item)
         return;
     gw_error error;
-    if (gw_task_check(running->task, &error) == GW_OK &&
-        step(running->loop.context, item, thread, &error) == GW_OK)
+    error.message[0] = '\0'; /* A caller's callback may fail without saying why. */
+    error.status =
+        gw_task_check(running->task, &error) ?: step(running->loop.context, item, thread, &error);
+    if (error.status == GW_OK)
         return;
     pthread_mutex_lock(&running->lock);
     if (item < running->failed_item) {

@@ -74,3 +74,14 @@ Test(crew, a_loop_finishes_in_order_and_lends_no_thread_number_twice) {
         cr_assert_eq(seen.faults, 0);
     }
 }
+
+static gw_status fail_in_silence(void *context, size_t item, int thread, gw_error *error) {
+    (void)context, (void)item, (void)thread;
+    error->status = GW_OK;
+    return GW_EIO;
+}
+
+Test(crew, a_step_fails_by_its_status_alone) {
+    gw_loop loop = {.count = 3, fail_in_silence};
+    cr_assert_eq(gw_task_loop(&(gw_task){.threads = 2}, loop, &err), GW_EIO);
+}
