@@ -114,7 +114,9 @@ void note(const char *format, ...) {
 }
 
 gw_status print_json(json_t *value, gw_error *err) {
-    int result = json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+    /* In ASCII, users' text cannot steer a terminal. */
+    size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(10) | JSON_ENSURE_ASCII;
+    int result = json_dumpf(value, stdout, flags);
     json_decref(value);
     putchar('\n');
     return result == 0 ? GW_OK : gw_fail(err, GW_EIO, "cannot write the result as JSON");

@@ -5,6 +5,7 @@
 #include "formats/arrays.h"
 #include "formats/folder.h"
 #include "formats/yaml.h"
+#include "store/manifest.h"
 
 typedef struct {
     gw_items *request;
@@ -102,6 +103,9 @@ static gw_status read_feature(reading *job, const yaml_node_t *entry, gw_error *
                       domain, name);
         return GW_OK;
     }
+    if (!gw_name_is_valid(name))
+        return fail_at(job, entry, name, "cannot name a tensor: use letters, digits, '_' and '-'",
+                       err);
     gw_item item = {of_nodes ? GW_ITEM_TENSOR : GW_ITEM_EDGE_TENSOR};
     name = strcmp(name, "feat") != 0 ? name : of_nodes ? "x" : "edge_attr";
     return add_file(job, entry, item, text_under(job, entry, "type"), name, NULL, err);

@@ -136,6 +136,16 @@ Test(cli, sample_writes_the_loaders_batches) {
     cr_assert(run("sample g --out b") == 1 && strstr(messages, "batch-000000.npz: already exists"));
 }
 
+Test(cli, text_from_a_file_cannot_steer_the_terminal) {
+    write_text("e.csv", "src,dst,kind\n\33[2Ja,\xff\x9b,\xc2\x9b\33\"x\n");
+    const char *const commands[] = {"import g --edges e.csv", "info g", "info g --json"};
+    for (size_t c = 0; c < GW_COUNT(commands); c++) {
+        cr_assert_eq(run(commands[c]), 0, "%s", messages);
+        cr_assert(!strpbrk(output, "\33\x9b\xff") && !strpbrk(messages, "\33\x9b\xff"));
+    }
+    cr_assert(strstr(output, "\"\\u009B\\u001B\\\"x\""), "%s", output);
+}
+
 Test(cli, a_mistake_gets_one_line_and_a_failing_exit) {
     write_text("e.csv", "0,1\n1,oops\n");
     const char *const cases[][2] = {

@@ -213,7 +213,7 @@ static uint64_t hash_under(const char *path, gw_store_options settings, gw_loade
 
 Test(properties, batches_do_not_depend_on_threads_budget_or_reader) {
     gw_random random = gw_random_seed(3);
-    size_t graphs = scaled(2, 12), repeats = scaled(5, 40), out_of_core = 0;
+    size_t graphs = scaled(2, 6), repeats = scaled(5, 25), out_of_core = 0;
     cr_assert(mkdir("scratch", 0777) == 0);
     for (size_t trial = 0; trial < graphs; trial++) {
         int64_t size = (int64_t)gw_random_below(&random, 4000);

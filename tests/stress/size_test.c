@@ -204,7 +204,6 @@ Test(size, a_node_of_degree_ten_million) {
     }
     const char *path = import_world(&w);
     gw_store *store = open_store(path, (gw_store_options){0});
-    gw_store *tight = open_store(path, (gw_store_options){(size_t)degree * 4 + 8 * GW_MIB});
     cr_assert_eq(gw_store_describe(store)->edge_types->max_degree, degree);
     for (sampler which = 0; which < SAMPLERS; which++) {
         gw_loader_options options = options_of(&w, which);
@@ -213,15 +212,16 @@ Test(size, a_node_of_degree_ten_million) {
         for (int64_t e = 0; e < batch->num_edges; e++)
             CHECK(batch->n_id[batch->edge_index[e]] == 1 + batch->e_id[e] % LEAVES &&
                   batch->n_id[batch->edge_index[batch->num_edges + e]] == 0);
-        /* LABOR holds whole rows, so its budget must follow the largest degree. */
-        if (which >= UNIFORM && which <= TEMPORAL && which != LABOR) {
+        if (which >= UNIFORM && which <= TEMPORAL) {
+            size_t whole_row = which >= LABOR ? (size_t)degree * 20 : 0;
+            gw_store *tight = open_store(path, (gw_store_options){whole_row + 24 * GW_MIB});
             gw_loader *loader = make_loader(tight, options);
             cr_assert_eq(hash_typed_epoch(loader), hash_typed_batch(batch), "sampler %d", which);
             gw_loader_free(loader);
+            gw_store_close(tight);
         }
         gw_batch_release(batch);
     }
-    gw_store_close(tight);
     gw_store_close(store);
     report_counts("degree %ld, %d samplers", degree, SAMPLERS);
 }
