@@ -5,6 +5,7 @@
 #include "base/vectors.h"
 #include "features/gather.h"
 #include "features/packed.h"
+#include "io/damage.h"
 #include "sampler/times.h"
 
 /* The indices are read to the second half of n_id, and widened there. */
@@ -105,11 +106,8 @@ static gw_status fill_nodes(gw_assembler *assembler, const gw_sample *sample,
         GW_TRY(gather_all_but(assembler, &recipe->omitted, sampled, batch, err));
     else if (!sampled->numbered)
         gw_gather_resident(table, slots, count, to.arrays);
-    uint32_t most = gw_largest(indices, count);
-    if (most >= table->rows)
-        return gw_fail(err, GW_EFORMAT, "%s: is damaged: it names node %u of %" PRIu64,
-                       recipe->store->manifest.node_types[type].indices.file.path, most,
-                       table->rows);
+    GW_TRY(gw_check_below(&recipe->store->manifest.node_types[type].indices, "node", indices, count,
+                          table->rows, err));
     gw_gather_resident(&recipe->node_types[type].borrowed, indices, count,
                        to.arrays + table->count);
     gw_widen(indices, count, nodes->n_id);

@@ -1,7 +1,7 @@
 #include "loader/seeds.h"
 
 #include "base/dtype.h"
-#include "base/vectors.h"
+#include "io/damage.h"
 
 gw_status gw_seeds_add_column(gw_seeds *seeds, size_t column, size_t width, gw_error *err) {
     GW_TRY(gw_buffer_reserve(&seeds->columns[column], seeds->table.rows, width, err));
@@ -52,10 +52,7 @@ static gw_status list_all_nodes(const gw_node_type *type, uint32_t *slots, gw_er
     if (!gw_present(&type->slots))
         return GW_OK;
     GW_TRY(gw_file_read(&type->slots.file, GW_PAGE, slots, type->count * sizeof *slots, err));
-    if (type->count > 0 && gw_largest(slots, type->count) >= type->count)
-        return gw_fail(err, GW_EFORMAT, "%s: is damaged: it names slot %u of %" PRIu64,
-                       type->slots.file.path, gw_largest(slots, type->count), type->count);
-    return GW_OK;
+    return gw_check_below(&type->slots, "slot", slots, type->count, type->count, err);
 }
 
 static gw_status list_mixed_nodes(gw_seeds *seeds, const gw_store *store, const int64_t *nodes,

@@ -1,7 +1,7 @@
 #include "sampler/group.h"
 
-#include "base/vectors.h"
 #include "features/gather.h"
+#include "io/damage.h"
 
 typedef struct {
     const gw_group *group;
@@ -163,9 +163,6 @@ gw_status gw_adjacency_check_ranges(const gw_adjacency *adjacency, const gw_rang
 
 gw_status gw_adjacency_check_slots(const gw_adjacency *adjacency, const uint32_t *slots,
                                    size_t count, gw_error *err) {
-    if (count == 0 || gw_largest(slots, count) < adjacency->num_sources)
-        return GW_OK;
-    return gw_fail(err, GW_EFORMAT, "%s: is damaged: it names slot %u of %" PRIu64,
-                   adjacency->csr->neighbors.file.path, gw_largest(slots, count),
-                   adjacency->num_sources);
+    return gw_check_below(&adjacency->csr->neighbors, "slot", slots, count, adjacency->num_sources,
+                          err);
 }

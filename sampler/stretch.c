@@ -4,6 +4,7 @@
 #include "base/dtype.h"
 #include "base/vectors.h"
 #include "features/gather.h"
+#include "io/damage.h"
 #include "sampler/derived.h"
 
 enum { OFFSETS, SOURCES, KEYS, RAW }; /* room */
@@ -138,9 +139,8 @@ static gw_status read_stretch(void *context, size_t item, int thread, gw_error *
     const gw_file *file = &from->csr->neighbors.file;
     GW_TRY(gw_file_read(file, GW_PAGE + stretch->first_edge * sizeof(uint32_t), stretch->sources,
                         count * sizeof(uint32_t), err));
-    if (count > 0 && gw_largest(stretch->sources, count) >= from->num_sources)
-        return gw_fail(err, GW_EFORMAT, "%s: is damaged: it names slot %u of %" PRIu64, file->path,
-                       gw_largest(stretch->sources, count), from->num_sources);
+    GW_TRY(gw_check_below(&from->csr->neighbors, "slot", stretch->sources, count, from->num_sources,
+                          err));
     if (from->values.name)
         GW_TRY(read_keys(pass, stretch, err));
     return pass->work ? pass->work(pass->context, stretch, err) : GW_OK;

@@ -11,8 +11,6 @@ from . import _native
 from ._native import loader as c_loader
 from ._values import view
 
-_EIO = 6
-
 
 def _bytes_at(address: int, count: int) -> Any:
     return torch.from_numpy(view(None, address, (count,), "|u1"))
@@ -44,7 +42,7 @@ class Collectives:
         except Exception as cause:  # noqa: BLE001 - C passes it on
             text = f"rank {self.rank} has lost the others: {cause}".partition("\n")[0]
             _native.Error.from_address(err).message = text.encode(errors="replace")[:1000]
-            return _EIO
+            return _native.EIO
         return 0
 
 

@@ -109,7 +109,7 @@ class _Convolution:
             out[0] = borrow(self.rows)
         except BaseException as error:  # noqa: BLE001 - raised again on the caller's thread
             self.error = error
-            return c_propagation.CANCELED
+            return _native.ECANCELED
         return 0
 
 

@@ -32,7 +32,6 @@ from ._values import (
 from ._waiting import look_up, run_with_progress
 
 _CHUNK_BYTES = 16 << 20
-_CANCELED = 10  # a gw_status
 
 
 class TensorHandle:
@@ -194,7 +193,7 @@ class Tensor:
                 view(handle, result, made.shape, example.dtype.str)[...] = made
             except BaseException as cause:  # noqa: BLE001 - it cannot pass through C
                 causes.append(cause)
-            return _CANCELED if causes else 0
+            return _native.ECANCELED if causes else 0
 
         def write(report: Any) -> None:
             callback, resources = c_mapped.Transform(apply), _native.Resources(progress=report)

@@ -59,6 +59,7 @@ _EXCEPTIONS: list[type[Exception]] = [
     MemoryError,
     InterruptedError,
 ]
+EIO, ECANCELED = (_EXCEPTIONS.index(each) + 1 for each in (OSError, InterruptedError))
 
 
 class Error(Structure):

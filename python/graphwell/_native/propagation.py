@@ -15,7 +15,7 @@ from ctypes import (
 from . import Array, Out, Resources, fallible, plain
 
 AGGREGATIONS = ["gcn", "symmetric", "mean", "sum"]
-CUSTOM, CANCELED = len(AGGREGATIONS), 10
+CUSTOM = len(AGGREGATIONS)
 
 
 class Neighborhood(Structure):
