@@ -15,7 +15,7 @@
 
 /* For a library that failed, after errno was cleared. */
 static gw_status refuse(const gw_file *file, const char *what, const char *cause, gw_error *err) {
-    return errno == ENOMEM || errno == EIO
+    return errno == ENOMEM || errno == EIO || errno == EMFILE || errno == ENFILE
                ? gw_fail_errno(err, errno, file->path, "unpack")
                : gw_fail(err, GW_EFORMAT, "%s: %s: %s", file->path, what, cause);
 }

@@ -126,39 +126,40 @@ static void forget(const void *block) {
 }
 
 #ifdef __SANITIZE_ADDRESS__
-#define NEXT(name) __interceptor_##name
+/* The sanitizer must have the other libraries' calls to itself. */
+#define ALLOCATOR WRAP
+#define NEXT(name) __real_##name
 #else
+#define ALLOCATOR(type, name, ...) __attribute__((visibility("default"))) type name(__VA_ARGS__)
 #define NEXT(name) __libc_##name
+#define __libc_aligned_alloc __libc_memalign
+void *NEXT(malloc)(size_t), *NEXT(calloc)(size_t, size_t), *NEXT(realloc)(void *, size_t),
+    *NEXT(aligned_alloc)(size_t, size_t), NEXT(free)(void *);
 #endif
 
-void *NEXT(malloc)(size_t), *NEXT(calloc)(size_t, size_t), *NEXT(realloc)(void *, size_t),
-    *NEXT(memalign)(size_t, size_t), NEXT(free)(void *);
-
-/* They are called before the sanitizer has started. */
-#define ALLOCATOR __attribute__((visibility("default"), no_sanitize("address", "undefined")))
 #define CALLER __builtin_return_address(0)
 #define ALLOCATE(call)                                                                             \
     (!plan || is_in(spared, GW_COUNT(spared), CALLER) ? (call)                                     \
      : allocation_fails(CALLER)                       ? NULL                                       \
                                                       : remember(call, CALLER))
 
-ALLOCATOR void *malloc(size_t bytes) {
+ALLOCATOR(void *, malloc, size_t bytes) {
     return ALLOCATE(NEXT(malloc)(bytes));
 }
 
-ALLOCATOR void *calloc(size_t count, size_t bytes) {
+ALLOCATOR(void *, calloc, size_t count, size_t bytes) {
     return ALLOCATE(NEXT(calloc)(count, bytes));
 }
 
-ALLOCATOR void *aligned_alloc(size_t alignment, size_t bytes) {
-    return ALLOCATE(NEXT(memalign)(alignment, bytes));
+ALLOCATOR(void *, aligned_alloc, size_t alignment, size_t bytes) {
+    return ALLOCATE(NEXT(aligned_alloc)(alignment, bytes));
 }
 
-ALLOCATOR void *realloc(void *block, size_t bytes) {
+ALLOCATOR(void *, realloc, void *block, size_t bytes) {
     return ALLOCATE((forget(plan ? block : NULL), NEXT(realloc)(block, bytes)));
 }
 
-ALLOCATOR void free(void *block) {
+ALLOCATOR(void, free, void *block) {
     if (plan && block)
         forget(block);
     NEXT(free)(block);
