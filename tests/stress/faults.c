@@ -184,7 +184,15 @@ WRAP(void *, mmap, void *at, size_t bytes, int access, int flags, int fd, off_t 
 WRAP(void *, mremap, void *at, size_t old_bytes, size_t bytes, int flags) {
     if (strikes(FAILED_ALLOCATION, ENOMEM))
         return MAP_FAILED;
+#ifdef __SANITIZE_THREAD__ /* which does not notice that mremap gives an address a new life */
+    void *old = at;
+    at = __real_mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (at != MAP_FAILED && memcpy(at, old, gw_min(old_bytes, bytes)))
+        munmap(old, old_bytes);
+    (void)flags;
+#else
     at = __real_mremap(at, old_bytes, bytes, flags);
+#endif
     count_pages(at != MAP_FAILED, bytes, old_bytes);
     return at;
 }

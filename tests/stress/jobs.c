@@ -32,7 +32,7 @@ static void free_loader(gw_loader **loader) {
     gw_loader_free(*loader);
 }
 
-#define OPEN_STORE(store, self)                                                                    \
+#define OPEN_STORE(self)                                                                           \
     __attribute__((cleanup(close_store))) gw_store *store = NULL;                                  \
     GW_TRY(open_store_of(self, &store))
 
@@ -51,14 +51,14 @@ static gw_status import(const job *self) {
 }
 
 static gw_status export(const job *self) {
-    OPEN_STORE(store, self);
+    OPEN_STORE(self);
     return access("out", F_OK) == 0
                ? GW_OK
                : gw_export(store, "out", &(gw_resources){TIGHT, THREADS}, &err);
 }
 
 static gw_status export_shard(const job *self) {
-    OPEN_STORE(store, self);
+    OPEN_STORE(self);
     return access("shard-1.gw", F_OK) == 0
                ? GW_OK
                : gw_export_shards(store, ".", (gw_shard_options){2, true, 1},
@@ -73,7 +73,7 @@ static gw_status generate(const job *self) {
 }
 
 static gw_status look_up(const job *self) {
-    OPEN_STORE(store, self);
+    OPEN_STORE(self);
     static float rows[PEOPLE][WIDTH];
     int64_t nodes[PEOPLE], degrees[PEOPLE];
     const gw_node_type_info *type = gw_store_describe(store)->node_types;
@@ -91,7 +91,7 @@ static gw_status look_up(const job *self) {
 }
 
 static gw_status load(const job *self) {
-    OPEN_STORE(store, self);
+    OPEN_STORE(self);
     __attribute__((cleanup(free_loader))) gw_loader *loader = NULL;
     GW_TRY(gw_loader_create(store, self->options, &loader, &err));
     while (gw_loader_tell(loader).epoch < 2) {
@@ -105,7 +105,7 @@ static gw_status load(const job *self) {
 }
 
 static gw_status save_batch(const job *self) {
-    OPEN_STORE(store, self);
+    OPEN_STORE(self);
     gw_batch *batch;
     GW_TRY(gw_store_batch(store, self->options, &batch, &err));
     gw_status status =
@@ -115,14 +115,14 @@ static gw_status save_batch(const job *self) {
 }
 
 static gw_status save_walks(const job *self) {
-    OPEN_STORE(store, self);
+    OPEN_STORE(self);
     __attribute__((cleanup(free_loader))) gw_loader *loader = NULL;
     GW_TRY(gw_loader_create(store, self->options, &loader, &err));
     return gw_loader_save_walks(loader, "walks.npy", NULL, &(gw_walk_file){0}, &err);
 }
 
 static gw_status train(const job *self) {
-    OPEN_STORE(store, self);
+    OPEN_STORE(self);
     gw_train_options options = gw_train_defaults();
     options.objective = self->options ? *(const gw_objective *)self->options : GW_SINGLE_LABEL;
     options.architecture = self->options ? GW_GCN : GW_SAGE;
@@ -142,14 +142,14 @@ static gw_status train(const job *self) {
 }
 
 static gw_status infer(const job *self) {
-    OPEN_STORE(store, self);
+    OPEN_STORE(self);
     gw_infer_options options = {"../in/weights", .out = "scores", .predictions = "classes.csv",
                                 .replace = true, .brief = true};
     return gw_infer(store, &options, &(gw_array){0}, &err);
 }
 
 static gw_status propagate(const job *self) {
-    OPEN_STORE(store, self);
+    OPEN_STORE(self);
     static float rows[100][WIDTH];
     int64_t nodes[GW_COUNT(rows)];
     for (size_t i = 0; i < GW_COUNT(nodes); i++)

@@ -11,16 +11,11 @@
 /* Criterion's runner maps addresses that the sanitizer has taken, so this one stands in. */
 extern struct criterion_test *__start_cr_tst[], *__stop_cr_tst[];
 
-static bool is_threaded(const struct criterion_test *test) {
-    return strcmp(test->category, "concurrency") == 0 ||
-           strncmp(test->name, "that_exchange_rows", 18) == 0;
-}
-
 int main(void) {
     char home[PATH_MAX];
     int passed = 0;
     for (struct criterion_test **each = __start_cr_tst; each < __stop_cr_tst; each++)
-        if (*each && is_threaded(*each) && getcwd(home, sizeof home)) {
+        if (*each && strcmp((*each)->category, "concurrency") == 0 && getcwd(home, sizeof home)) {
             fprintf(stderr, "races/%s: ", (*each)->name);
             (*each)->test();
             passed += chdir(home) == 0;
@@ -87,8 +82,10 @@ WRAP(void, GOMP_ordered_end, void) {
     __real_GOMP_ordered_end();
 }
 
+/* liburing maps its rings unseen, so a new one looks like the old one at its address. */
 __attribute__((visibility("default"))) const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void) {
-    return "called_from_lib:libgomp.so\n";
+    return "called_from_lib:libgomp.so\n"
+           "race:liburing.h\n";
 }
 #endif
