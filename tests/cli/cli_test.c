@@ -70,7 +70,7 @@ Test(cli, bench_runs_every_combination) {
     cr_assert_eq(json_array_size(runs), 6);
     for (size_t r = 0; r < 6; r++) {
         const json_t *each = json_array_get(runs, r);
-        cr_assert(number_in(each, "budget") == (double)budgets[r / 2] &&
+        cr_assert((size_t)number_in(each, "budget") == budgets[r / 2] &&
                   number_in(each, "threads") == (double)(1 + r % 2));
         cr_assert_eq(json_object_get(each, "error") != NULL, r < 2);
         cr_assert(!json_object_get(each, "disk"));
@@ -95,7 +95,7 @@ Test(cli, bench_measures_the_disk_and_empties_its_cache) {
     const char *const sizes = "read_bytes_per_batch";
     cr_assert_eq(run_for("bench g --warm --json", sizes), 0);
     double read = run_for("bench g --cold --disk yes --json", sizes);
-    cr_assert_gt(read, 9000 * 32 * sizeof(float) / 2);
+    cr_assert_gt(read, 9000 * 16 * sizeof(float)); /* half of x */
     json_auto_t *result = json_loads(output, 0, NULL);
     const json_t *disk = json_object_get(result, "disk");
     double at_its_rate = 1e3 * read / number_in(disk, "sequential_bytes_per_second");
