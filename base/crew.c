@@ -20,9 +20,10 @@ struct gw_crew {
     pthread_mutex_t lock;
     pthread_cond_t changed, job_done;
     shared_loop *newest, job;
-    bool dismissed, is_team;
+    bool dismissed, is_team, uses_openmp;
     size_t limit, started, idle; /* of the members */
-    pthread_t members[GW_MAX_THREADS];
+    size_t num_threads;          /* that the crew has started itself */
+    pthread_t threads[GW_MAX_THREADS];
     cpu_set_t cpus;
     pid_t process;
 };
@@ -36,16 +37,20 @@ static void take_pieces(shared_loop *loop) {
 }
 
 static void *serve(void *crew);
+static void *lead_the_rest(void *crew);
 
 static gw_status start_member(gw_crew *crew, gw_error *err) {
     if (crew->started == 0 && sched_getaffinity(0, sizeof crew->cpus, &crew->cpus) != 0)
         CPU_ZERO(&crew->cpus);
     cpu_set_t others = crew->cpus;
     CPU_CLR((size_t)sched_getcpu(), &others);
-    GW_TRY(gw_thread_start_on(CPU_COUNT(&others) ? &others : NULL, &crew->members[crew->started],
-                              serve, crew, err));
-    crew->started++;
-    crew->idle++;
+    size_t count = crew->uses_openmp && crew->started > 0 ? crew->limit - 1 : 1;
+    GW_TRY(gw_thread_start_on(CPU_COUNT(&others) ? &others : NULL,
+                              &crew->threads[crew->num_threads], count > 1 ? lead_the_rest : serve,
+                              crew, err));
+    crew->num_threads++;
+    crew->started += count;
+    crew->idle += count;
     return GW_OK;
 }
 
@@ -102,6 +107,17 @@ static void *serve(void *argument) {
     return NULL;
 }
 
+static void *lead_the_rest(void *argument) {
+    gw_crew *crew = argument;
+    if (CPU_COUNT(&crew->cpus)) /* The team inherits them. */
+        sched_setaffinity(0, sizeof crew->cpus, &crew->cpus);
+#pragma omp parallel num_threads((int)crew->limit - 1)
+    serve(crew);
+    pthread_mutex_lock(&crew->lock); /* A race detector does not see the team's barrier. */
+    pthread_mutex_unlock(&crew->lock);
+    return NULL;
+}
+
 static gw_crew *new_crew(size_t limit, gw_error *err) {
     gw_crew *crew = gw_new(1, sizeof *crew, err);
     if (crew)
@@ -114,6 +130,7 @@ gw_status gw_crew_create(int threads, gw_crew **out, gw_error *err) {
     gw_crew *crew = new_crew((size_t)threads, err);
     if (!crew)
         return GW_ENOMEM;
+    crew->uses_openmp = true;
     pthread_mutex_lock(&crew->lock);
     gw_status status = start_member(crew, err);
     pthread_mutex_unlock(&crew->lock);
@@ -130,8 +147,8 @@ void gw_crew_destroy(gw_crew *crew) {
         crew->dismissed = true;
         pthread_cond_broadcast(&crew->changed);
         pthread_mutex_unlock(&crew->lock);
-        for (size_t member = 0; member < crew->started; member++)
-            pthread_join(crew->members[member], NULL);
+        for (size_t thread = 0; thread < crew->num_threads; thread++)
+            pthread_join(crew->threads[thread], NULL);
     }
     free(crew);
 }

@@ -1,8 +1,8 @@
 /* Threads that stay together, and share loops among whichever members are idle.
  *
- * These are not an OpenMP team. That waits by spinning, on the cores that the model needs, and for
- * 10 ms when it is new: the kernel tends to queue a new thread behind its creator. A crew's members
- * start on another CPU, only once there is work for them, and sleep when idle. */
+ * Members start on another CPU, only once there is work for them, and sleep when idle. An OpenMP
+ * team that waits at a barrier would spin on the cores that the model needs, and for 10 ms when it
+ * is new: the kernel tends to queue a new thread behind its creator. */
 #pragma once
 
 #include "base/error.h"
@@ -13,7 +13,8 @@ typedef void (*gw_piece_fn)(void *context, size_t first, size_t end);
 /* Covers 0 to count in pieces of at most grain. On a crew's thread, idle members help. */
 void gw_share(size_t count, size_t grain, gw_piece_fn piece, void *context);
 
-/* ---- A crew that works while its owner does something else ---- */
+/* ---- A crew that works while its owner does something else. Its first member sets to work alone,
+ * and the rest join it as one OpenMP team. ---- */
 
 gw_status gw_crew_create(int threads, gw_crew **out, gw_error *err);
 

@@ -27,7 +27,8 @@ static gw_job *first_free(const gw_channel *channel) {
 
 static gw_job *peek(gw_channel *channel, bool patient) {
     pthread_mutex_lock(&channel->lock);
-    while (!(patient ? first_free(channel) : channel->first) && !channel->closed)
+    while (!(patient || !channel->hurried ? first_free(channel) : channel->first) &&
+           !channel->closed)
         pthread_cond_wait(&channel->changed, &channel->lock);
     gw_job *job = first_free(channel);
     pthread_mutex_unlock(&channel->lock);
@@ -38,8 +39,21 @@ gw_job *gw_channel_peek(gw_channel *channel) {
     return peek(channel, true);
 }
 
-gw_job *gw_channel_peek_unless_held(gw_channel *channel) {
+gw_job *gw_channel_peek_unless_hurried(gw_channel *channel) {
     return peek(channel, false);
+}
+
+void gw_channel_hurry(gw_channel *channel, bool hurried) {
+    pthread_mutex_lock(&channel->lock);
+    channel->hurried = hurried;
+    announce_and_unlock(channel);
+}
+
+size_t gw_channel_length(gw_channel *channel) {
+    pthread_mutex_lock(&channel->lock);
+    size_t length = channel->length;
+    pthread_mutex_unlock(&channel->lock);
+    return length;
 }
 
 void gw_channel_list_held(gw_channel *channel, gw_job **jobs, size_t count) {

@@ -11,7 +11,7 @@ typedef struct {
     size_t length;
     int64_t end;   /* the number after that of the latest job to come */
     int64_t limit; /* jobs from this number on are held back */
-    bool closed;
+    bool closed, hurried;
 } gw_channel;
 
 #define GW_CHANNEL                                                                                 \
@@ -24,8 +24,12 @@ void gw_channel_push_all(gw_channel *channel, gw_job *const *jobs, size_t count)
 gw_job *gw_channel_peek(gw_channel *channel);
 gw_job *gw_channel_pop(gw_channel *channel);
 
-/* As gw_channel_peek, but for a job that is held back it gives NULL and does not wait. */
-gw_job *gw_channel_peek_unless_held(gw_channel *channel);
+/* As gw_channel_peek, but while the channel is hurried, it gives NULL for a job that is held back.
+ */
+gw_job *gw_channel_peek_unless_hurried(gw_channel *channel);
+void gw_channel_hurry(gw_channel *channel, bool hurried);
+
+size_t gw_channel_length(gw_channel *channel);
 
 /* The first so many of the jobs that are held back. Only who sets the limit may touch them. */
 void gw_channel_list_held(gw_channel *channel, gw_job **jobs, size_t count);

@@ -157,9 +157,8 @@ static void set_demand(const gw_recipe *recipe, const gw_seeds *seeds,
 
 void gw_demand_add_exchange(const gw_recipe *recipe, gw_demand *demand) {
     size_t orders = demand->nodes * 2 * sizeof(uint32_t);
-    demand->fixed += 2 * recipe->owners.count * recipe->owners.section;
+    demand->fixed += 2 * recipe->owners.count * recipe->owners.section + GW_ORDERED_AHEAD * orders;
     demand->packed += orders;
-    demand->swept_job += orders;
 }
 
 gw_status gw_demand_estimate(const gw_recipe *recipe, const gw_seeds *seeds,

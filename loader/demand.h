@@ -18,6 +18,8 @@ typedef struct {
     size_t map;       /* a thread's node map */
 } gw_demand;
 
+enum { GW_ORDERED_AHEAD = 2 }; /* of the jobs that wait for the window */
+
 /* Adds what exchanging takes, once the recipe is divided. */
 void gw_demand_add_exchange(const gw_recipe *recipe, gw_demand *demand);
 

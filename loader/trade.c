@@ -69,7 +69,9 @@ static gw_status ship(gw_trade *trade, gw_error *err) {
     return status;
 }
 
-enum { ORDERED, SAMPLED, SWEPT, FACTS };
+/* Of each, the least among the ranks counts. UNWANTED batches lie beyond what a window needs yet.
+ */
+enum { ORDERED, SAMPLED, SWEPT, FLOWING, UNWANTED, FACTS };
 
 static gw_status await_progress(gw_trade *trade, int64_t batch, int timeout_ms, int64_t *facts,
                                 gw_error *err) {
@@ -80,6 +82,15 @@ static gw_status await_progress(gw_trade *trade, int64_t batch, int timeout_ms, 
     facts[ORDERED] = trade->ordered;
     facts[SWEPT] = gw_channel_await_job(&line->swept, batch, ordered ? timeout_ms : 0);
     facts[SAMPLED] = gw_channel_await_job(&line->sampled, batch, ordered ? 0 : timeout_ms);
+    size_t waiting = gw_channel_length(&line->sampled);
+    /* Orders take memory, so they go out just ahead of the window. The first group's all go at
+     * once, to choose the hot rows by. */
+    facts[UNWANTED] = trade->ordered == line->first ? 0
+                                                    : line->run->seeds->batches - facts[SAMPLED] +
+                                                          (int64_t)waiting - GW_ORDERED_AHEAD;
+    /* A sampler stops while its window is behind, which only taking batches can change. */
+    facts[FLOWING] =
+        facts[SAMPLED] > trade->ordered || waiting <= line->run->plan->group / GW_GROUP_OVERLAP;
     return gw_queue_check(&line->run->queue, err);
 }
 
@@ -99,9 +110,12 @@ gw_status gw_trade_poll(gw_trade *trade, gw_position at, int timeout_ms, gw_stat
             least[fact] = note->facts[fact] < least[fact] ? note->facts[fact] : least[fact];
     }
     *result = least[SWEPT] > at.batch ? GW_TRADE_QUEUED : GW_TRADE_WAITING;
+    gw_channel_hurry(&trade->line.sampled, !least[FLOWING]);
     double mark = gw_now();
-    if (least[SAMPLED] > trade->ordered)
-        GW_TRY(order(trade, least[SAMPLED], err));
+    int64_t wanted = trade->line.run->seeds->batches - least[UNWANTED];
+    int64_t end = wanted < least[SAMPLED] ? wanted : least[SAMPLED];
+    if (end > trade->ordered)
+        GW_TRY(order(trade, end, err));
     if (*result == GW_TRADE_QUEUED)
         GW_TRY(ship(trade, err));
     gw_traffic_add(post->traffic, 0, mark);

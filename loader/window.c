@@ -111,9 +111,9 @@ static bool someone_is_leaving(const gw_window *window) {
     return first && has_all_rows(first, false);
 }
 
-/* Riders must not wait for a job that is held back: what holds it may be waiting for them. */
+/* Riders wait for the next job, so that it shares their reads, unless that is waiting for them. */
 static gw_job *next_in_line(gw_window *window) {
-    return (is_empty(window) ? gw_channel_peek : gw_channel_peek_unless_held)(window->sampled);
+    return (is_empty(window) ? gw_channel_peek : gw_channel_peek_unless_hurried)(window->sampled);
 }
 
 static gw_status board(circling *state, gw_error *err) {

@@ -72,7 +72,8 @@ def given(code):
     names = {"gw": gw, "np": np, "torch": torch, "safetensors": safetensors}
     names |= {"torch_geometric": torch_geometric, "edge_index": manual.EDGES, "x": manual.X}
     names |= {"y": manual.Y, "in_channels": manual.WIDTH, "classes": manual.CLASSES}
-    names |= dict.fromkeys(["train_ids", "ids", "next_ids", "starts", "nodes", "token_ids"], [4, 1])
+    lists = ["train_ids", "ids", "next_ids", "starts", "nodes", "token_ids"]
+    names |= {name: [4, 1] for name in lists}
     names |= {"rows": np.ones((3, 64)), "more_rows": np.ones((2, 64)), "values": np.ones((2, 2))}
     names["arrays"] = {"embed.weight": manual.X}
     learns = "Embedding" in code
