@@ -168,7 +168,7 @@ static const gw_subgraph *subgraph_of(const gw_assembler *assembler, const gw_jo
 
 gw_status gw_assemble_begin(gw_assembler *assembler, gw_job *job, gw_batch **out, gw_error *err) {
     const gw_recipe *recipe = assembler->recipe;
-    if ((assembler->unpacks = job->stream.spool))
+    if ((assembler->unpacks = gw_job_head(job)->spool))
         GW_TRY(gw_job_unpack(job, &assembler->unpacked, &assembler->intake, err));
     gw_sizes sizes;
     gw_sizes_of(&job->sample, &sizes);

@@ -25,6 +25,7 @@ void gw_job_free(gw_job *job) {
     free(job->riders);
     free(job->orders);
     gw_sample_free(&job->sample);
+    gw_stream_free(&job->early);
     gw_stream_free(&job->stream);
     gw_spool_destroy(job->own_spool);
 }

@@ -25,6 +25,8 @@ typedef struct gw_job {
         first_rows;      /* where it boarded, and its rows from there to that type's end */
     gw_orders *orders;   /* by node type, where ranks share their sweeps */
     gw_spool *own_spool; /* of such a job that is too large for the window */
+    gw_stream early;     /* the start of its stream, if that was cut off to be sent ahead */
+    size_t early_rows, cut_tick;
     struct gw_job *next;
 } gw_job;
 

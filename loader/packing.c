@@ -71,12 +71,21 @@ gw_status gw_job_pack_alone(gw_job *job, const gw_recipe *recipe, gw_sweep *swee
     return gw_stream_seal(&job->stream, err);
 }
 
+gw_status gw_job_cut(gw_job *job, gw_error *err) {
+    GW_TRY(gw_stream_seal(&job->stream, err));
+    job->early = job->stream;
+    job->stream = (gw_stream){.spool = job->early.spool};
+    for (size_t t = 0; t < job->sample.subgraph.num_node_types; t++)
+        job->early_rows += job->riders[t].delivered;
+    return GW_OK;
+}
+
 gw_status gw_job_unpack(gw_job *job, gw_subgraph *subgraph, gw_intake *intake, gw_error *err) {
     GW_TRY(gw_subgraph_shape_like(subgraph, &job->sample.subgraph, err));
     for (size_t number = 0; number < count_parts(job); number++) {
         gw_subgraph_part part = part_at(job, subgraph, number);
         GW_TRY(gw_buffer_reserve(part.buffer, part.bytes, 1, err));
-        GW_TRY(gw_stream_read(&job->stream, part.buffer->data, part.bytes, intake, err));
+        GW_TRY(gw_stream_read(gw_job_head(job), part.buffer->data, part.bytes, intake, err));
     }
     return GW_OK;
 }

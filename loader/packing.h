@@ -18,6 +18,14 @@ size_t gw_job_packed_row_bytes(const gw_table *table);
 /* Packs a job and all its rows, in a sweep and in memory of its own. */
 gw_status gw_job_pack_alone(gw_job *job, const gw_recipe *recipe, gw_sweep *sweep, gw_error *err);
 
+/* Makes what it has collected so far its early stream, which may be read while it rides on. */
+gw_status gw_job_cut(gw_job *job, gw_error *err);
+
+/* Where the job begins. Without a spool, it is not packed. */
+static inline gw_stream *gw_job_head(gw_job *job) {
+    return job->early.spool ? &job->early : &job->stream;
+}
+
 /* Reads back all but the rows. */
 gw_status gw_job_unpack(gw_job *job, gw_subgraph *subgraph, gw_intake *intake, gw_error *err);
 

@@ -243,7 +243,8 @@ static gw_window_plan plan_window(const gw_recipe *recipe, const gw_demand *dema
     /* A rider keeps its list and one chunk in memory. Its stream is half full on average. */
     double carried = misses * sizeof(uint64_t) + (double)(chunk + demand->carried);
     double room = (double)memory + (double)scratch, average = full - rows / 2 + (double)chunk;
-    double riders = fmin(fmin(room / (carried + average) + 1, (double)memory / carried),
+    double more = gw_recipe_is_divided(recipe) ? 3 : 1; /* The oldest is cut, and holds little. */
+    double riders = fmin(fmin(room / (carried + average) + more, (double)memory / carried),
                          fmin(batches, MAX_RIDERS));
     riders = floor(riders);
     double in_memory = (double)memory - riders * carried, capacity = in_memory + (double)scratch;

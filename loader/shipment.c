@@ -84,6 +84,7 @@ typedef struct {
     gw_assembler *assembler;
     gw_job *job;
     const gw_batch *batch;
+    gw_stream *stream;
 } shipping;
 
 static gw_status take_rows(void *context, int from, const char *records, size_t bytes,
@@ -138,8 +139,8 @@ static gw_status send_row(const shipping *sender, size_t type, size_t number,
             memcpy(record, hot->arrays[c] + gw_rank_set_rank(&hot->members, row) * column->width,
                    column->width);
         else
-            GW_TRY(gw_stream_read(&sender->job->stream, record, column->width,
-                                  &sender->assembler->intake, err));
+            GW_TRY(gw_stream_read(sender->stream, record, column->width, &sender->assembler->intake,
+                                  err));
     }
     return GW_OK;
 }
@@ -165,26 +166,34 @@ static gw_status send_from_memory(const shipping *sender, size_t type, gw_error 
     return GW_OK;
 }
 
-static gw_status send_rows(const shipping *sender, gw_error *err) {
-    gw_job *job = sender->job;
-    size_t types = sender->assembler->recipe->num_node_types;
-    for (size_t turn = 0; job->stream.spool && turn <= types; turn++) {
-        gw_turn passed = gw_job_turn(job, turn);
-        for (size_t i = 0; i < passed.rows; i++) {
+/* Of the rows that the job collected, the stream has those from first up to end. */
+static gw_status send_from_stream(const shipping *sender, size_t first, size_t end, gw_error *err) {
+    size_t passed = 0, types = sender->assembler->recipe->num_node_types;
+    for (size_t turn = 0; sender->stream->spool && turn <= types; turn++) {
+        gw_turn next = gw_job_turn(sender->job, turn);
+        for (passed += next.rows; first < gw_min(passed, end); first++) {
             uint32_t number;
-            GW_TRY(gw_stream_read(&job->stream, &number, sizeof number, &sender->assembler->intake,
-                                  err));
-            GW_TRY(send_row(sender, passed.type, number, NULL, err));
+            GW_TRY(gw_stream_read(sender->stream, &number, sizeof number,
+                                  &sender->assembler->intake, err));
+            GW_TRY(send_row(sender, next.type, number, NULL, err));
         }
     }
-    for (size_t type = 0; type < types; type++)
+    return GW_OK;
+}
+
+static gw_status send_rest(const shipping *sender, gw_error *err) {
+    GW_TRY(send_from_stream(sender, sender->job->early_rows, SIZE_MAX, err));
+    for (size_t type = 0; type < sender->assembler->recipe->num_node_types; type++)
         GW_TRY(send_from_memory(sender, type, err));
     return GW_OK;
 }
 
 gw_status gw_ship_rows(gw_post *post, gw_assembler *assembler, gw_job *job, const gw_batch *batch,
-                       gw_status status, gw_error *err) {
-    shipping both = {post, assembler, job, batch};
+                       bool early, gw_status status, gw_error *err) {
+    shipping both = {post, assembler, job, batch, early ? &job->early : &job->stream};
     gw_post_begin(post, take_rows, &both);
-    return gw_post_finish(post, status == GW_OK ? send_rows(&both, err) : status, err);
+    if (status == GW_OK)
+        status = early ? send_from_stream(&both, 0, job->early_rows, err) : send_rest(&both, err);
+    gw_stream_free(both.stream);
+    return gw_post_finish(post, status, err);
 }

@@ -11,6 +11,8 @@ void gw_trade_open(gw_trade *trade, gw_run *run) {
 }
 
 void gw_trade_close(gw_trade *trade) {
+    gw_batch_release(trade->batch);
+    trade->batch = NULL;
     gw_assembler_free(&trade->assembler);
     gw_line_free(&trade->line);
     gw_post_close_boxes(&trade->post);
@@ -50,37 +52,50 @@ static gw_status order(gw_trade *trade, int64_t end, gw_error *err) {
     return GW_OK;
 }
 
-static gw_status ship(gw_trade *trade, gw_error *err) {
+/* The job of this number, if its batch can be begun. */
+static gw_job *opened_job(gw_line *line, int64_t number) {
+    gw_job *cut = line->window.cut;
+    if (cut && cut->number == number)
+        return cut;
+    return gw_channel_await_job(&line->swept, number, 0) > number ? gw_channel_peek(&line->swept)
+                                                                  : NULL;
+}
+
+static gw_status ship_early(gw_trade *trade, gw_job *job, gw_error *err) {
+    trade->post.topic.task = GW_SHIPPING;
+    gw_status status = gw_assemble_begin(&trade->assembler, job, &trade->batch, err);
+    return gw_ship_rows(&trade->post, &trade->assembler, job, trade->batch, true, status, err);
+}
+
+static gw_status ship_rest(gw_trade *trade, gw_error *err) {
     gw_line *line = &trade->line;
     gw_job *job = gw_channel_peek(&line->swept);
-    gw_batch *batch = NULL;
     trade->post.topic.task = GW_SHIPPING;
     trade->assembler.hot = line->window.hot;
-    gw_status status = gw_assemble_begin(&trade->assembler, job, &batch, err);
-    status = gw_ship_rows(&trade->post, &trade->assembler, job, batch, status, err);
-    if (status == GW_OK)
-        status = gw_post_confirm(&trade->post,
-                                 gw_assemble_finish(&trade->assembler, job, batch, err), err);
+    GW_TRY(gw_ship_rows(&trade->post, &trade->assembler, job, trade->batch, false, GW_OK, err));
+    GW_TRY(gw_post_confirm(&trade->post,
+                           gw_assemble_finish(&trade->assembler, job, trade->batch, err), err));
     gw_job_destroy(gw_channel_pop(&line->swept));
-    if (status == GW_OK)
-        gw_run_deliver(line->run, batch);
-    else
-        gw_batch_release(batch);
-    return status;
+    gw_run_deliver(line->run, trade->batch);
+    trade->batch = NULL;
+    return GW_OK;
 }
 
 /* Of each, the least among the ranks counts. UNWANTED batches lie beyond what a window needs yet.
  */
-enum { ORDERED, SAMPLED, SWEPT, FLOWING, UNWANTED, FACTS };
+enum { ORDERED, SAMPLED, OPENED, SWEPT, FLOWING, UNWANTED, FACTS };
 
 static gw_status await_progress(gw_trade *trade, int64_t batch, int timeout_ms, int64_t *facts,
-                                gw_error *err) {
+                                gw_job **opened, gw_error *err) {
     gw_line *line = &trade->line;
     if (!trade->post.outbox.data)
         GW_TRY(start(trade, err));
     bool ordered = batch < trade->ordered;
     facts[ORDERED] = trade->ordered;
-    facts[SWEPT] = gw_channel_await_job(&line->swept, batch, ordered ? timeout_ms : 0);
+    *opened = opened_job(line, batch);
+    bool idle = ordered && (trade->batch || !*opened);
+    facts[SWEPT] = gw_channel_await_job(&line->swept, batch, idle ? timeout_ms : 0);
+    facts[OPENED] = (*opened = *opened ?: opened_job(line, batch)) != NULL;
     facts[SAMPLED] = gw_channel_await_job(&line->sampled, batch, ordered ? 0 : timeout_ms);
     size_t waiting = gw_channel_length(&line->sampled);
     /* Orders take memory, so they go out just ahead of the window. The first group's all go at
@@ -98,8 +113,9 @@ gw_status gw_trade_poll(gw_trade *trade, gw_position at, int timeout_ms, gw_stat
                         gw_trade_result *result, gw_error *err) {
     gw_post *post = &trade->post;
     int64_t least[FACTS] = {0};
+    gw_job *opened = NULL;
     if (status == GW_OK)
-        status = await_progress(trade, at.batch, timeout_ms, least, err);
+        status = await_progress(trade, at.batch, timeout_ms, least, &opened, err);
     post->topic = (gw_post_topic){post->topic.loader, at.epoch, at.batch, GW_POLLING};
     GW_TRY(gw_post_announce(post, least, FACTS, status, err));
     *result = GW_TRADE_RESTART;
@@ -116,8 +132,10 @@ gw_status gw_trade_poll(gw_trade *trade, gw_position at, int timeout_ms, gw_stat
     int64_t end = wanted < least[SAMPLED] ? wanted : least[SAMPLED];
     if (end > trade->ordered)
         GW_TRY(order(trade, end, err));
+    if (least[OPENED] && !trade->batch)
+        GW_TRY(ship_early(trade, opened, err));
     if (*result == GW_TRADE_QUEUED)
-        GW_TRY(ship(trade, err));
+        GW_TRY(ship_rest(trade, err));
     gw_traffic_add(post->traffic, 0, mark);
     return GW_OK;
 }

@@ -16,6 +16,7 @@ typedef struct {
     gw_post post;
     gw_line line; /* while there is a run */
     gw_assembler assembler;
+    gw_batch *batch; /* the next, once it has its early rows */
     int64_t ordered; /* the first batch whose orders have not been sent */
 } gw_trade;
 

@@ -21,6 +21,7 @@ typedef struct {
     size_t promised[MAX_ZONES]; /* by zone: the chunks in use when the sweep next leaves it */
     size_t capacity;            /* chunks */
     double next_boarding;       /* the tick from which the next batch is due */
+    size_t last_leaving;        /* the tick by which the latest to board has gone round */
     gw_buffer riders;
 } circling;
 
@@ -46,17 +47,21 @@ static const zone *zone_after(const circling *state, size_t steps) {
     return &state->map[(state->tick + steps) % state->zones];
 }
 
-/* The chunks that the job would hold after each of the coming zones. Returns their mean. */
-static double project(const circling *state, gw_job *job, size_t *chunks) {
-    size_t bytes = gw_job_packed_bytes(job), total = 0;
+/* The chunks that the job would hold after each of the coming zones. Returns their mean. *full is
+ * what it collects in all. */
+static double project(const circling *state, gw_job *job, size_t *chunks, size_t *full) {
+    size_t bytes = gw_job_packed_bytes(job), total = 0,
+           chunk = state->window->plan.spool.chunk_bytes, gone = 0;
     for (size_t step = 0; step < state->zones; step++) {
         const zone *next = zone_after(state, step);
         const gw_rider *rider = &job->riders[next->type];
         bytes +=
             gw_job_packed_row_bytes(&state->window->recipe->own[next->type]) *
             (gw_rider_count_before(rider, next->end) - gw_rider_count_before(rider, next->first));
-        total += chunks[step] = gw_ceil_div(bytes, state->window->plan.spool.chunk_bytes);
+        total += chunks[step] = gw_ceil_div(bytes - gone, chunk);
+        gone = state->tick + step + 1 == job->cut_tick ? bytes : gone;
     }
+    *full = gw_ceil_div(bytes, chunk);
     return (double)total / (double)state->zones;
 }
 
@@ -99,6 +104,7 @@ static gw_status let_off(gw_window *window, gw_error *err) {
         for (size_t t = 0; t < window->recipe->num_node_types; t++)
             gw_rider_free(&job->riders[t]);
         GW_TRY(gw_stream_seal(&job->stream, err));
+        window->cut = NULL;
         gw_channel_push(window->swept, gw_channel_pop(&window->aboard));
     }
     return GW_OK;
@@ -121,9 +127,10 @@ static gw_status board(circling *state, gw_error *err) {
     gw_job *job;
     while ((is_empty(window) || (double)state->tick >= state->next_boarding) &&
            window->aboard.length < gw_max(window->plan.riders, 1) && (job = next_in_line(window))) {
-        size_t chunks[MAX_ZONES] = {0};
-        double mean = window->spool ? project(state, job, chunks) : 0;
-        size_t full = window->spool ? chunks[state->zones - 1] : 0;
+        size_t chunks[MAX_ZONES] = {0}, full = 0;
+        bool follows = window->aboard.first && state->last_leaving < state->tick + state->zones;
+        job->cut_tick = job->orders && follows ? state->last_leaving : 0;
+        double mean = window->spool ? project(state, job, chunks, &full) : 0;
         if (!window->spool || full > state->capacity) {
             if (!is_empty(window))
                 break;
@@ -146,6 +153,7 @@ static gw_status board(circling *state, gw_error *err) {
         state->next_boarding = fmax(state->next_boarding, (double)state->tick - 1) +
                                (last_ones ? 0 : share * (double)state->zones);
         gw_channel_push(&window->aboard, gw_channel_pop(window->sampled));
+        state->last_leaving = state->tick + state->zones;
         join_here(state, job);
         GW_TRY(gw_job_pack(job, window->spool, err));
     }
@@ -168,6 +176,18 @@ static gw_status pass_zone(circling *state, gw_error *err) {
                             here->first, here->end, err);
 }
 
+/* Its promise shrinks from here on. Those before it have left, so its batch is the next due. */
+static gw_status cut_if_due(circling *state, gw_error *err) {
+    gw_window *window = state->window;
+    gw_job *job = window->aboard.first;
+    if (!job || job->cut_tick != state->tick)
+        return GW_OK;
+    GW_TRY(gw_sweep_drain(window->sweep, err));
+    GW_TRY(gw_job_cut(job, err));
+    window->cut = job;
+    return GW_OK;
+}
+
 static gw_status circle(circling *state, gw_error *err) {
     gw_window *window = state->window;
     for (;;) {
@@ -178,6 +198,7 @@ static gw_status circle(circling *state, gw_error *err) {
         if (someone_is_leaving(window) || !window->aboard.first)
             GW_TRY(gw_sweep_drain(window->sweep, err));
         GW_TRY(let_off(window, err));
+        GW_TRY(cut_if_due(state, err));
     }
 }
 
