@@ -7,7 +7,7 @@ from functools import partial
 
 from harness import GIB, Case, Results, Workloads, contender, table
 
-BATCHES, NODES_A_BATCH = 64, 525_000
+BATCHES, EPOCH, NODES_A_BATCH = 64, 1000, 525_000
 RUNS = [(3.2, 1), (3.2, 2), (4, 1), (4, 2)]  # GiB of budget, and ranks
 ALONE = "alone"
 DISK, NETWORK = 7e9, 3e9  # bytes a second, that the examples assume
@@ -43,15 +43,15 @@ EXAMPLES = [  # machines, and on each: GiB of budget, ranks and disks
 ]
 
 
-def read_bytes(shape: Shape, machines: int, budget: float, ranks: int) -> float:
+def read_bytes(shape: Shape, machines: int, budget: float, ranks: int, batches: int) -> float:
     """For each batch, of all machines' disks."""
     free = budget - 2 * ranks * NODES_A_BATCH * (shape.row_bytes + 40)
     held = shape.topology < free / 4
     window = 0.8 * machines * (free - shape.topology * held)
     if window >= shape.features:
         return 0
-    sharing = 2 * window / (NODES_A_BATCH * shape.row_bytes)
-    wanted = sharing * NODES_A_BATCH * (shape.row_bytes + 4096)
+    sharing = 1 / (NODES_A_BATCH * shape.row_bytes / (2 * window) + 1 / batches)
+    wanted = sharing * NODES_A_BATCH * (shape.row_bytes + 8192)
     rows = shape.features * -math.expm1(-wanted / shape.features) / sharing
     group = min(0.15 * free / ranks / (20 * NODES_A_BATCH), 255)
     return rows + (0 if held else 1.5 * shape.topology / group)
@@ -72,7 +72,7 @@ def tables(results: Results) -> dict[str, str]:
             f"{ranks}, each sweeping alone" if alone else ranks,
             got["read_bytes"].median / GIB,
             got["read_bytes"] / single["read_bytes"],
-            None if alone else read_bytes(L, 1, gib * GIB, ranks) / GIB,
+            None if alone else read_bytes(L, 1, gib * GIB, ranks, BATCHES) / GIB,
             got["ms"],
             got["exchanging_ms"].median,
         ]
@@ -80,7 +80,7 @@ def tables(results: Results) -> dict[str, str]:
     def modelled(
         name: str, shape: Shape, machines: int, gib: int, ranks: int, disks: int
     ) -> list[object]:
-        read = read_bytes(shape, machines, gib * GIB, ranks)
+        read = read_bytes(shape, machines, gib * GIB, ranks, EPOCH)
         sent = NODES_A_BATCH * shape.row_bytes * (1 - 1 / (machines * ranks))
         on_disk = shape.features / machines + shape.topology + 4 * shape.edges
         seconds = [read * ranks / (disks * DISK), sent / NETWORK]
