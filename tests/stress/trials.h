@@ -10,8 +10,8 @@
     TestSuite(name, .init = start_trials, .fini = leave_scratch, .timeout = 3600)
 void start_trials(void);
 
-/* Those that match the pattern in GRAPHWELL_JOBS, if it is set. Otherwise all, or in the quick form a
- * share that differs from test to test. */
+/* Those that match the pattern in GRAPHWELL_JOBS, if it is set. Otherwise all, or in the quick form
+ * a share that differs from test to test. */
 #define EACH_JOB(each)                                                                             \
     for (const job *each = next_job(NULL); each; each = next_job(each)) /* NOLINT */
 const job *next_job(const job *previous);
