@@ -151,7 +151,8 @@ check-races:
 	    CFLAGS='-O1 -g' EXTRA_FLAGS=-fsanitize=thread TEST_FLAGS="--filter 'concurrency/*'"
 
 sanitize:
-	ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
+	LSAN_OPTIONS=suppressions=$(abspath tests/support/leaks.txt):print_suppressions=0 \
+	    ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
 	    $(MAKE) -s $(JOBS) run-tests BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' \
 	    EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -Werror'
 

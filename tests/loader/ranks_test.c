@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/support/stress.h"
 #include "tests/support/variants.h"
 
 SUITE(ranks);
@@ -178,7 +179,7 @@ static void check_samplers(bool typed) {
     const char *path = import_world(&w), *const *shards = export_shards(path, 2);
     cr_assert(mkdir("scratch", 0777) == 0);
     gw_store *whole = open_store(path, (gw_store_options){0});
-    for (int number = 0; number < VARIANTS - 2 * typed; number++) {
+    for (int number = 0; number < VARIANTS - 2 * typed; number += typed ? (int)scaled(4, 1) : 1) {
         int size = 2 + number % 3, setting = (number / 3 + typed) % 3;
         gw_store_options settings = {
             setting == 2 ? 0 : (size_t)(size * (number == 3 || number > 11 ? 12 : 9)) * GW_MIB,

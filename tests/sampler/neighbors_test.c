@@ -5,7 +5,7 @@
 #include "tests/support/reference.h"
 #include "tests/support/stress.h"
 
-STRESS_SUITE(neighbors);
+SUITE(neighbors);
 
 Test(neighbors, agree_with_the_reference_under_random_options) {
     gw_random random = gw_random_seed(1);

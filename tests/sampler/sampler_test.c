@@ -4,7 +4,7 @@
 #include "tests/support/reference.h"
 #include "tests/support/stress.h"
 
-STRESS_SUITE(sampler);
+SUITE(sampler);
 
 static gw_batch *sample(gw_store *store, const int64_t *seeds, size_t count,
                         gw_sample_options options) {

@@ -6,7 +6,7 @@
 #include "tests/support/stress.h"
 #include "tests/support/world.h"
 
-STRESS_SUITE(concurrency);
+SUITE(concurrency);
 
 enum { WORKERS = 4, RING = 500 };
 

@@ -7,7 +7,7 @@
 
 #include "tests/support/stress.h"
 
-STRESS_SUITE(interrupts);
+SUITE(interrupts);
 
 static bool catches_interrupts(pid_t process) {
     char path[32], line[256];

@@ -7,7 +7,7 @@
 #include "tests/support/reference.h"
 #include "tests/support/stress.h"
 
-STRESS_SUITE(properties);
+SUITE(properties);
 
 #define PICK(random, list) ((list)[gw_random_below(random, GW_COUNT(list))])
 

@@ -9,7 +9,7 @@
 #include "tests/support/stress.h"
 #include "tests/support/world.h"
 
-STRESS_SUITE(size);
+SUITE(size);
 
 static void write_at(const char *path, uint64_t offset, const void *data, size_t bytes) {
     GW_SCOPED(gw_file) file = {0};

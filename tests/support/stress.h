@@ -3,9 +3,6 @@
 
 #include "tests/support/support.h"
 
-#define STRESS_SUITE(name)                                                                         \
-    TestSuite(name, .init = enter_scratch, .fini = leave_scratch, .timeout = 3600)
-
 /* Whether this is the long form: GRAPHWELL_STRESS is set. */
 bool stressing(void);
 

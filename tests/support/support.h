@@ -14,7 +14,9 @@
 /* Each test runs in a process and a fresh directory of its own. */
 void enter_scratch(void);
 void leave_scratch(void);
-#define SUITE(name) TestSuite(name, .init = enter_scratch, .fini = leave_scratch, .timeout = 300)
+
+/* All suites have one timeout, long enough for make stress. Criterion leaks if they differ. */
+#define SUITE(name) TestSuite(name, .init = enter_scratch, .fini = leave_scratch, .timeout = 3600)
 
 extern gw_error err;
 
