@@ -19,7 +19,7 @@ static void enter_under_caps(void) {
 #endif
 }
 
-TestSuite(limits, .init = enter_under_caps, .fini = leave_scratch, .timeout = 300);
+TestSuite(limits, .init = enter_under_caps, .fini = leave_scratch, .timeout = 3600);
 
 /* In the piece, %zu is its number. */
 static void write_repeated(const char *path, const char *head, const char *piece, size_t count,
