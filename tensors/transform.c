@@ -81,10 +81,15 @@ static gw_status write_tensor(gw_task *task, void *argument, gw_error *err) {
     GW_SCOPED(gw_change) change = {0};
     GW_SCOPED(gw_array_writer) writer = {0};
     gw_long_name type;
+    const char *name = gw_name_split(job->out, &type);
+    const char *own_type = store->manifest.node_types[job->tensor->type].name;
+    if (*type.text && strcmp(type.text, own_type) != 0)
+        return gw_fail(err, GW_EINVAL, "%s: '%s' cannot be made from a tensor of the type '%s'",
+                       store->info.path, job->out, own_type);
     GW_TRY(gw_change_begin(&change, &store->directory, err));
     GW_TRY(gw_change_check_layout(&change, &store->manifest, err));
-    GW_TRY(gw_change_write_tensor(&change, job->tensor->type, gw_name_split(job->out, &type),
-                                  job->array, task->memory, &writer, err));
+    GW_TRY(gw_change_write_tensor(&change, job->tensor->type, name, job->array, task->memory,
+                                  &writer, err));
     GW_TRY(produce(job, task, store->info.path, gw_sink_to_writer(&writer), err));
     GW_TRY(gw_array_writer_close(&writer, (size_t)job->array.shape[0], err));
     return gw_change_commit(&change, err);

@@ -151,3 +151,11 @@ def test_large_results_share_no_memory_while_they_are_held(tmp_path):
     tensor[ids]
     held = [tensor[ids + shift][::2] for shift in range(3)]
     np.testing.assert_array_equal(held, [x[ids + shift][::2] for shift in range(3)])
+
+
+def test_a_transform_keeps_its_node_type(tmp_path):
+    edges, nodes = {("a", "to", "b"): [[0, 1, 2], [0, 1, 2]]}, {"a:x": np.ones((3, 4), np.float32)}
+    store = gw.create(tmp_path / "g.gw", edges, nodes=nodes)
+    with pytest.raises(ValueError, match="of the type 'a'"):
+        store["a:x"].normalize("b:unit")
+    assert store["a:x"].normalize("a:unit")[0].tolist() == [0.5] * 4
