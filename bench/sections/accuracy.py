@@ -57,8 +57,10 @@ def cases(work: Workloads) -> Iterator[Case]:
 def tables(results: Results) -> dict[str, str]:
     rows = []
     for name, _, recipe, options, published in ROWS:
-        ((metric, scores),) = results[f"{name} {recipe}"].items()
-        score = f"ROC AUC {scores}" if metric == "roc_auc" else f"{scores.map(lambda s: 100 * s)}%"
+        case, score = f"{name} {recipe}", "not measured"
+        for metric, scores in results[case].items() if case in results else []:
+            percent = scores.map(lambda share: 100 * share)
+            score = f"ROC AUC {scores}" if metric == "roc_auc" else f"{percent} %"
         setting = f"{recipe} `{options}`".strip() if options else recipe or "The defaults"
         rows.append([name, score, published, setting])
     return {"accuracy": table(["Graph and model", "Test score", "Published", "Options"], rows)}

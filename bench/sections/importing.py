@@ -12,7 +12,14 @@ from harness.processes import COMMAND, python_of
 from harness.workloads import import_options, remove
 
 STRING_IDS = 20_000_000
-PEER, OWN = "CSV, by GraphZero", "CSV"
+NAMES = OWN, PEER, SMALL, STRINGS, ARRAYS, ORDERED = [
+    "CSV",
+    "CSV, by GraphZero",
+    "CSV, `--memory 512M`",
+    f"CSV of {STRING_IDS // 10**6}M string ids and as many edges, `--memory 512M`",
+    "`.npy` files with features",
+    "The same, in METIS order",
+]
 CONVERT = "import graphzero, sys; graphzero.convert_csv_to_gl(*sys.argv[1:], directed=True)"
 
 
@@ -48,11 +55,10 @@ def cases(work: Workloads) -> Iterator[Case]:
     plain = partial(own, "--order=input")
     yield Case(OWN, partial(plain, "--edges", numbers))
     yield Case(PEER, partial(run, python_of("graphzero"), "-c", CONVERT, numbers, out), 1)
-    yield Case("CSV, `--memory 512M`", partial(plain, "--edges", numbers, "--memory=512M"))
-    name = f"CSV of {STRING_IDS // 10**6}M string ids and as many edges, `--memory 512M`"
-    yield Case(name, partial(plain, "--edges", strings, "--memory=512M"))
-    yield Case("`.npy` files with features", partial(plain, *import_options(files)))
-    yield Case("The same, in METIS order", partial(own, *import_options(files)))
+    yield Case(SMALL, partial(plain, "--edges", numbers, "--memory=512M"))
+    yield Case(STRINGS, partial(plain, "--edges", strings, "--memory=512M"))
+    yield Case(ARRAYS, partial(plain, *import_options(files)))
+    yield Case(ORDERED, partial(own, *import_options(files)))
 
 
 def ratio(results: Results) -> float:
@@ -62,6 +68,8 @@ def ratio(results: Results) -> float:
 def tables(results: Results) -> dict[str, str]:
     rows = [
         [case, results[case]["seconds"], results[case]["peak_memory"].median / 2**20]
-        for case in results.recorded
+        if case in results
+        else [case, "not measured"]
+        for case in NAMES
     ]
     return {"import": table(["Input", "Seconds", "Peak MiB"], rows)}

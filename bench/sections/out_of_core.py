@@ -52,6 +52,7 @@ def peer(store: Path, name: str, gib: int) -> Figures:
         with nullcontext() if gib == ALL else cold(gib, store):
             return {"ms_per_batch": contender(name, f"{name}_batches", store, job)[job]}
     except MemoryError:
+        print(f"  {name} ran out of memory in {gib} GiB")
         return {}
 
 
@@ -87,7 +88,8 @@ def cases(work: Workloads) -> Iterator[Case]:
 
 def curves(results: Results) -> dict[str, dict[int, Samples]]:
     def curve(case: str) -> dict[int, Samples]:
-        points = {gib: results[f"{case} {gib}"].get("ms_per_batch") for gib in BATCHES}
+        measured = [gib for gib in BATCHES if f"{case} {gib}" in results]
+        points = {gib: results[f"{case} {gib}"].get("ms_per_batch") for gib in measured}
         return {gib: samples for gib, samples in points.items() if samples}
 
     return {
@@ -119,7 +121,7 @@ def plot(lines: dict[str, dict[int, Samples]]) -> None:
         axes.plot(places, medians, style, color=color, label=name)
         axes.fill_between(places, *spread, color=color, alpha=0.15, linewidth=0)
         for place in zip(places, medians, strict=True) if name == "Graphwell" else []:
-            below = {"xytext": (0, -15), "textcoords": "offset points", "ha": "center"}
+            below = {"xytext": (-6, -18), "textcoords": "offset points", "ha": "center"}
             axes.annotate(rounded(place[1]), place, color=color, **below)
     axes.set_xticks([32 if gib == ALL else gib for gib in BATCHES], map(label_of, BATCHES))
     axes.yaxis.set_major_formatter("{x:,.0f}")
@@ -136,12 +138,14 @@ def tables(results: Results) -> dict[str, str]:
     def compared(gib: int) -> list[object]:
         ours, theirs = best(results, gib)
         cells = [
-            points.get(gib, "" if name == IDEAL else "out of memory")
+            points.get(gib, "" if name == IDEAL else "not measured")
             for name, points in lines.items()
         ]
         return [label_of(gib), *cells, theirs and theirs / ours]
 
     def traffic(name: str, case: str) -> list[object]:
+        if case not in results:
+            return [name, "", "not measured"]
         got = {figure: samples.median for figure, samples in results[case].items()}
         sizes = ["read_bytes_per_batch", "written_bytes_per_batch", "peak_memory"]
         share = f"{got['share_of_sequential']:.0%}"

@@ -49,15 +49,15 @@ def tables(results: Results) -> dict[str, str]:
         times = [got[f"{library} {rows}"] for library in ["graphwell", "numpy"]]
         return [f"{rows:,} {state}", *times, ratio(results, state, rows), fio]
 
-    opened, rewritten = results["open"], results["normalize"]
+    def beside(job: str, case: str, other: str, what: str) -> list[object]:
+        if case not in results:
+            return [job, "not measured"]
+        return [job, results[case]["graphwell"], f"{results[case][other]} {what}"]
+
     lookups = [lookup(state, rows) for state in ["cold", "warm"] for rows in ROWS]
     others = [
-        ["ms to open 100 GB", opened["graphwell"], f"{opened['numpy']} for `np.memmap`"],
-        [
-            "Seconds to normalise, cold, in 1 GiB",
-            rewritten["graphwell"],
-            f"{rewritten['copy']} to copy and flush the file",
-        ],
+        beside("ms to open 100 GB", "open", "numpy", "for `np.memmap`"),
+        beside("Seconds to normalise, cold, in 1 GiB", "normalize", "copy", "to copy and flush"),
     ]
     heads = ["ms for random rows", "Graphwell", "NumPy", "Ratio", "At `fio`'s rate"]
     return {
