@@ -33,3 +33,11 @@ static inline size_t gw_lower_bound(const uint64_t *keys, size_t count, uint64_t
     }
     return low;
 }
+
+/* Of so many ranges with these ascending starts, the last that starts at or before value. */
+static inline size_t gw_range_of(const uint32_t *starts, size_t count, uint64_t value) {
+    size_t range = 0;
+    for (size_t left = count; left > 1; left -= left / 2)
+        range += starts[range + left / 2] <= value ? left / 2 : 0;
+    return range;
+}

@@ -136,6 +136,8 @@ static gw_status resolve(gw_loader *loader, gw_store *store, const gw_loader_opt
     GW_TRY(gw_recipe_init(recipe, store, options, err));
     GW_TRY(gw_seeds_init(&loader->seeds, recipe, options, err));
     GW_TRY(gw_demand_estimate(recipe, &loader->seeds, options, &loader->demand, err));
+    if (!loader->trade.post.ranks.all_to_all)
+        return GW_OK;
     gw_recipe_set_resident(recipe, false);
     *wants_sharing = gw_recipe_count_stored(recipe, true) > 0;
     if (*wants_sharing && options->replay)

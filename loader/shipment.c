@@ -1,5 +1,7 @@
 #include "loader/shipment.h"
 
+#include "base/sort.h"
+
 /* A row is followed by all its columns as they are stored, whichever of them its owner sweeps. */
 typedef struct {
     uint32_t type, place; /* among the nodes of the batch that it is for */
@@ -56,9 +58,7 @@ static gw_status send_orders(gw_post *post, const gw_recipe *recipe, const gw_jo
                        "%zu nodes in a batch are past the limit of %zu for %zu ranks", nodes->count,
                        UINT32_MAX / owners->count, owners->count);
     for (size_t i = 0; i < nodes->count && recipe->own[type].count > 0; i++) {
-        size_t owner = 0;
-        for (size_t left = owners->count; left > 1; left -= left / 2)
-            owner += firsts[owner + left / 2] <= slots[i] ? left / 2 : 0;
+        size_t owner = gw_range_of(firsts, owners->count, slots[i]);
         order next = {{(uint32_t)type, (uint32_t)i}, slots[i] - firsts[owner]};
         char *record;
         GW_TRY(gw_post_add(post, owners->ranks[owner], sizeof next, &record, err));

@@ -1,4 +1,5 @@
 /* The order of a loader's seeds in an epoch. */
+#include "base/sort.h"
 #include "loader/seeds.h"
 
 /* A branch of an epoch's stream that no batch number reaches. */
@@ -35,10 +36,7 @@ static size_t part_of(const gw_seeds *seeds, const gw_array *bounds, size_t seed
     uint64_t slot = seeds->table.columns[GW_SEED_NODE].width == sizeof(uint32_t)
                         ? ((const uint32_t *)column)[seed]
                         : ((const uint64_t *)column)[seed] >> 32;
-    size_t part = 0;
-    for (size_t left = (size_t)bounds->shape[0] - 1; left > 1; left -= left / 2)
-        part += ((const uint32_t *)bounds->data)[part + left / 2] <= slot ? left / 2 : 0;
-    return part;
+    return gw_range_of(bounds->data, (size_t)bounds->shape[0] - 1, slot);
 }
 
 /* Regroups the shuffled order by part, with the parts in random order. */
