@@ -140,11 +140,12 @@ fuzz-%: fuzzer
 	scripts/fuzz $(BUILD)/fuzz/fuzzer $* -max_total_time=$(FUZZ_SECONDS) -verbosity=0
 
 # Clang's pointer check also refuses NULL + 0, the end of an empty list. make sanitize has GCC's.
+FUZZ_FLAGS := -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=pointer-overflow \
+              -fno-sanitize-recover=all
 fuzzer:
 	@scripts/install-packages clang libclang-rt-dev libomp-dev
 	$(MAKE) -s $(JOBS) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
-	    CPPFLAGS='-D__SANITIZE_ADDRESS__ -w' EXTRA_FLAGS='-fsanitize=fuzzer-no-link,address,undefined \
-	    -fno-sanitize=pointer-overflow -fno-sanitize-recover=all'
+	    CPPFLAGS='-D__SANITIZE_ADDRESS__ -w' EXTRA_FLAGS='$(FUZZ_FLAGS)'
 
 check-races:
 	TSAN_OPTIONS=halt_on_error=1:abort_on_error=1 $(MAKE) -s $(JOBS) run-tests BUILD=$(BUILD)/races \
