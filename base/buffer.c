@@ -50,7 +50,9 @@ gw_status gw_buffer_reserve(gw_buffer *buffer, size_t count, size_t item_bytes, 
 }
 
 gw_status gw_buffer_grow(gw_buffer *buffer, size_t count, size_t item_bytes, gw_error *err) {
-    if (buffer->data && count <= buffer->bytes / item_bytes)
+    size_t bytes;
+    if (buffer->data && !__builtin_mul_overflow(count, item_bytes, &bytes) &&
+        bytes <= buffer->bytes)
         return GW_OK;
     return gw_buffer_reserve(buffer, count + count / 8, item_bytes, err);
 }

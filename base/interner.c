@@ -3,7 +3,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { AHEAD = 16, FEW = 24, UNIT = _Alignof(gw_interned) };
+enum { AHEAD = 32, FEW = 24, UNIT = _Alignof(gw_interned) };
 
 gw_key gw_key_of(const void *text, size_t length) {
     return (gw_key){text, (uint32_t)length, (uint32_t)XXH3_64bits(text, length)};
@@ -45,11 +45,34 @@ static uint64_t *probe(const gw_interner *set, uint32_t hash, size_t at) {
     return &table[at & set->mask];
 }
 
+GW_SPECIALISED uint64_t difference(const char *a, const char *b, size_t at, size_t size) {
+    uint64_t left = 0, right = 0;
+    memcpy(&left, a + at, size);
+    memcpy(&right, b + at, size);
+    return left ^ right;
+}
+
+/* For an id of usual length, a call to memcmp takes as long as the rest of its lookup. */
+static bool is_key(const gw_interned *string, gw_key key) {
+    const char *a = string->text, *b = key.text;
+    size_t length = key.length;
+    if (string->length != length)
+        return false;
+    if (length < 4)
+        return memcmp(a, b, length) == 0;
+    if (length < 8)
+        return !(difference(a, b, 0, 4) | difference(a, b, length - 4, 4));
+    uint64_t differing = difference(a, b, length - 8, 8);
+    for (size_t at = 0; at + 8 < length; at += 8)
+        differing |= difference(a, b, at, 8);
+    return !differing;
+}
+
 static gw_status add_one(gw_interner *set, gw_key key, gw_interned **out, gw_error *err) {
     uint64_t *entry = probe(set, key.hash, key.hash), *table = set->table.data;
     for (; *entry; entry = probe(set, key.hash, (size_t)(entry - table) + 1)) {
         *out = string_at(set, *entry);
-        if ((*out)->length == key.length && memcmp((*out)->text, key.text, key.length) == 0)
+        if (is_key(*out, key))
             return GW_OK;
     }
     if (set->bytes / UNIT >= UINT32_MAX) {
@@ -73,8 +96,10 @@ gw_status gw_interner_add(gw_interner *set, const gw_key *keys, size_t count, bo
             __builtin_prefetch((uint64_t *)set->table.data +
                                (keys[i + 2 * AHEAD].hash & set->mask));
             uint64_t coming = *probe(set, keys[i + AHEAD].hash, keys[i + AHEAD].hash);
-            if (coming)
+            if (coming) {
                 __builtin_prefetch(string_at(set, coming));
+                __builtin_prefetch(string_at(set, coming)->text + keys[i + AHEAD].length);
+            }
         }
         gw_interned *string = NULL;
         GW_TRY(add_one(set, keys[i], &string, err));

@@ -14,7 +14,8 @@ typedef struct {
     const uint32_t *indices[2]; /* by slot, of each end's type; NULL if they are the slots */
     gw_csr_block_fn choose;     /* optional. It sees indices in place of slots. */
     void *context;
-    bool once; /* leave out an edge's generated reverse */
+    bool once;                /* leave out an edge's generated reverse */
+    bool edge_ids, positions; /* list these too */
 } gw_listing_options;
 
 gw_status gw_list_edges(gw_csr_target target, const gw_csr *csr, gw_listing_options options,

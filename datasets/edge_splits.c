@@ -99,7 +99,9 @@ static gw_status write_chosen(gw_staging *staging, const gw_staged *split, gw_na
     gw_listing_options options = {{from->indices.array.data, to->indices.array.data},
                                   by_time ? choose_late : choose_share,
                                   &parsed,
-                                  true};
+                                  .once = true,
+                                  .edge_ids = true,
+                                  .positions = type->tensors.count > 0};
     GW_TRY(gw_list_edges(
         gw_csr_target_of(staging->space, staging->directory, staging->manifest, split->type),
         &type->csr, options, &listing, err));

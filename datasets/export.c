@@ -190,12 +190,13 @@ static gw_status write_edges(exporting *job, size_t position, gw_error *err) {
     const gw_edge_type *type = &manifest->edge_types[position];
     bool hides = gw_csr_edges(&type->whole_csr) > gw_csr_edges(&type->csr);
     GW_SCOPED(gw_edge_listing) listing = {0};
+    gw_named_arrays tensors = hides ? type->whole_tensors : type->tensors;
     gw_listing_options options = {{manifest->node_types[type->source].indices.array.data,
-                                   manifest->node_types[type->destination].indices.array.data}};
+                                   manifest->node_types[type->destination].indices.array.data},
+                                  .positions = tensors.count > 0};
     GW_TRY(gw_list_edges(gw_csr_target_of(job->space, NULL, manifest, position),
                          hides ? &type->whole_csr : &type->csr, options, &listing, err));
-    GW_TRY(write_list(job, "edges", type, &listing.pairs,
-                      hides ? type->whole_tensors : type->tensors, &listing.positions, err));
+    GW_TRY(write_list(job, "edges", type, &listing.pairs, tensors, &listing.positions, err));
     for (const gw_named_array *split = type->splits.items;
          split < type->splits.items + type->splits.count; split++) {
         GW_SCOPED(gw_source) pairs = {0};

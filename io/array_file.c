@@ -126,9 +126,7 @@ gw_status gw_array_writer_open(gw_array_writer *writer, const gw_file *directory
 
 static gw_status write_out(gw_array_writer *writer, const void *data, size_t bytes, gw_error *err) {
     GW_TRY(gw_file_write(&writer->file, writer->flushed_bytes, data, bytes, err));
-    /* The disk starts now, beside the computation, and not at the final fsync. */
-    sync_file_range(writer->file.fd, (off_t)writer->flushed_bytes, (off_t)bytes,
-                    SYNC_FILE_RANGE_WRITE);
+    gw_file_start_sync(&writer->file, writer->flushed_bytes, bytes);
     writer->flushed_bytes += bytes;
     writer->pending_bytes = 0;
     return GW_OK;

@@ -136,6 +136,10 @@ void gw_file_discard(const gw_file *file, uint64_t offset, uint64_t bytes) {
                   (off_t)bytes);
 }
 
+void gw_file_start_sync(const gw_file *file, uint64_t offset, uint64_t bytes) {
+    sync_file_range(file->fd, (off_t)offset, (off_t)bytes, SYNC_FILE_RANGE_WRITE);
+}
+
 gw_status gw_file_sync(const gw_file *file, gw_error *err) {
     return fsync(file->fd) == 0 ? GW_OK : gw_fail_errno(err, errno, file->path, "flush");
 }

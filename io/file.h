@@ -61,6 +61,8 @@ void gw_file_request(const gw_file *file, uint64_t offset, uint64_t bytes);
 /* Gives these bytes' disk space back, if they are many and the file system can. */
 void gw_file_discard(const gw_file *file, uint64_t offset, uint64_t bytes);
 
+/* Has the disk start on these bytes now, beside the computation, and not at the final flush. */
+void gw_file_start_sync(const gw_file *file, uint64_t offset, uint64_t bytes);
 gw_status gw_file_sync(const gw_file *file, gw_error *err);
 
 /* Whether name, inside directory if that is given, still leads to the open file. */

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -131,6 +132,10 @@ typedef struct {
     char text[PATH_MAX + 64];
 } shard_path;
 
+static size_t stem_length(const layout *plan) {
+    return gw_min(strlen(plan->path) - strlen(GW_SAFETENSORS_INDEX), PATH_MAX);
+}
+
 /* The old shards must outlive the old index, so a set of as many shards adds "-v1" and so on. */
 static shard_path name_shard(const layout *plan, size_t shard, unsigned version) {
     shard_path path;
@@ -138,8 +143,7 @@ static shard_path name_shard(const layout *plan, size_t shard, unsigned version)
     if (version > 0)
         snprintf(mark, sizeof mark, "-v%u", version);
     snprintf(path.text, sizeof path.text, "%.*s%s-%05zu-of-%05zu.safetensors",
-             (int)gw_min(strlen(plan->path) - strlen(GW_SAFETENSORS_INDEX), PATH_MAX), plan->path,
-             mark, shard + 1, plan->shards);
+             (int)stem_length(plan), plan->path, mark, shard + 1, plan->shards);
     return path;
 }
 
@@ -169,14 +173,86 @@ static gw_status write_shards(const layout *plan, unsigned version, gw_replaceme
     return gw_replacement_publish(index, err);
 }
 
-/* Only files named as shards of this index are: it may have listed others that the user needs. */
-static void remove_shards(const layout *plan, const gw_safetensors *old) {
-    static const char ending[] = "?(-v+([0-9]))-+([0-9])-of-+([0-9]).safetensors";
-    size_t stem = strlen(plan->path) - strlen(GW_SAFETENSORS_INDEX);
-    for (size_t t = 0; t < old->num_tensors; t++)
-        if (strncmp(old->tensors[t].path, plan->path, stem) == 0 &&
-            fnmatch(ending, old->tensors[t].path + stem, FNM_EXTMATCH) == 0)
+/* What follows the stem, if the path is named as a shard of this index, and else NULL. No other
+ * file is ever removed: an index may list some that the user needs. */
+static const char *shard_ending(const layout *plan, const char *path) {
+    static const char pattern[] = "?(-v+([0-9]))-+([0-9])-of-+([0-9]).safetensors";
+    size_t stem = stem_length(plan);
+    return strncmp(path, plan->path, stem) == 0 && fnmatch(pattern, path + stem, FNM_EXTMATCH) == 0
+               ? path + stem
+               : NULL;
+}
+
+static shard_path hidden_beside(const char *path, const char *ending) {
+    shard_path hidden;
+    const char *name = basename(path);
+    snprintf(hidden.text, sizeof hidden.text, "%.*s.%.*s%s", (int)(name - path), path, NAME_MAX,
+             name, ending);
+    return hidden;
+}
+
+/* The journal holds the endings of the old and the new shards while a set is replaced, so that
+ * after a kill those can be told from the user's files. */
+static gw_status write_journal(const layout *plan, const char *path, unsigned version,
+                               const gw_safetensors *old, gw_error *err) {
+    GW_SCOPED(gw_replacement) journal = {0};
+    GW_TRY(gw_replacement_begin(&journal, path, err));
+    for (size_t i = 0; i < plan->shards + (old ? old->num_tensors : 0); i++) {
+        shard_path fresh = name_shard(plan, i, version);
+        const char *ending = i < plan->shards
+                                 ? fresh.text + stem_length(plan)
+                                 : shard_ending(plan, old->tensors[i - plan->shards].path);
+        if (ending)
+            GW_TRY(gw_replacement_append(&journal, ending, strlen(ending) + 1, err));
+    }
+    return gw_replacement_publish(&journal, err);
+}
+
+static bool lists(const gw_safetensors *set, const char *path) {
+    for (size_t t = 0; set && t < set->num_tensors; t++)
+        if (strcmp(set->tensors[t].path, path) == 0)
+            return true;
+    return false;
+}
+
+static gw_status clear_after_kill(const layout *plan, const char *path, const gw_safetensors *kept,
+                                  gw_error *err) {
+    GW_SCOPED(gw_file) journal = {0};
+    GW_SCOPED(gw_buffer) text = {0};
+    GW_TRY(gw_file_open(&journal, NULL, path, O_RDONLY, err));
+    size_t bytes = gw_min(journal.size, GW_SAFETENSORS_MAX_HEADER);
+    GW_TRY(gw_buffer_zeros(&text, bytes + 1, 1, err));
+    GW_TRY(gw_file_read(&journal, 0, text.data, bytes, err));
+    for (const char *ending = text.data, *end = ending + bytes; ending < end;
+         ending += strlen(ending) + 1) {
+        shard_path shard;
+        snprintf(shard.text, sizeof shard.text, "%.*s%s", (int)stem_length(plan), plan->path,
+                 ending);
+        if (shard_ending(plan, shard.text) && !lists(kept, shard.text)) {
+            unlink(shard.text);
+            unlink(hidden_beside(shard.text, ".new").text);
+        }
+    }
+    return GW_OK;
+}
+
+static gw_status replace_set(const layout *plan, gw_replacement *index, const gw_safetensors *old,
+                             gw_error *err) {
+    shard_path journal = hidden_beside(plan->path, ".journal");
+    /* An index that could not be read may list any of them. */
+    if (access(journal.text, F_OK) == 0 && (old || access(plan->path, F_OK) != 0))
+        GW_TRY(clear_after_kill(plan, journal.text, old, err));
+    unsigned version = unused_version(plan);
+    gw_status status = write_journal(plan, journal.text, version, old, err)
+                           ?: write_shards(plan, version, index, err);
+    for (size_t shard = 0; index->locked && shard < plan->shards; shard++)
+        unlink(name_shard(plan, shard, version).text);
+    for (size_t t = 0; old && status == GW_OK && t < old->num_tensors; t++)
+        if (shard_ending(plan, old->tensors[t].path))
             unlink(old->tensors[t].path);
+    if (status == GW_OK || index->locked)
+        unlink(journal.text);
+    return status;
 }
 
 static gw_status write_set(const layout *plan, gw_error *err) {
@@ -184,12 +260,7 @@ static gw_status write_set(const layout *plan, gw_error *err) {
     GW_TRY(gw_replacement_begin(&index, plan->path, err));
     gw_safetensors *old;
     gw_safetensors_open(plan->path, &old, NULL);
-    unsigned version = unused_version(plan);
-    gw_status status = write_shards(plan, version, &index, err);
-    for (size_t shard = 0; index.locked && shard < plan->shards; shard++)
-        unlink(name_shard(plan, shard, version).text);
-    if (old && status == GW_OK)
-        remove_shards(plan, old);
+    gw_status status = replace_set(plan, &index, old, err);
     gw_safetensors_close(old);
     return status;
 }

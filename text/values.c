@@ -236,13 +236,15 @@ gw_value_kind gw_value_kind_of(gw_text text) {
 }
 
 char *gw_print_integer(int64_t value, char *out) {
-    char digits[20], *first = digits + sizeof digits;
     uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do
-        *--first = (char)('0' + rest % 10);
-    while ((rest /= 10) > 0);
     *out = '-';
-    return mempcpy(out + (value < 0), first, (size_t)(digits + sizeof digits - first));
+    out += value < 0;
+    char *end = out + 1;
+    for (uint64_t power = 10; power <= rest; power *= 10) /* 10^19 fits, and is above any rest. */
+        end++;
+    for (char *digit = end; digit > out; rest /= 10)
+        *--digit = (char)('0' + rest % 10);
+    return end;
 }
 
 char *gw_print_real(double value, bool narrow, char *out) {

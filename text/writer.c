@@ -17,7 +17,7 @@ typedef struct {
     const gw_csv_column *columns;
     size_t count, rows;
     gw_per_thread spaces;
-    uint64_t written;
+    uint64_t written, started; /* bytes, and those of them on their way to the disk */
 } writing;
 
 static bool is_whole(const gw_csv_column *column) {
@@ -81,9 +81,13 @@ static gw_status write_block(void *context, size_t block, int thread, gw_error *
     (void)block;
     writing *job = context;
     const workspace *space = gw_per_thread_at(&job->spaces, thread);
+    GW_TRY(gw_file_write(job->file, job->written, space->text.data, space->length, err));
     job->written += space->length;
-    return gw_file_write(job->file, job->written - space->length, space->text.data, space->length,
-                         err);
+    if (job->written - job->started >= GW_HUGE_PAGE) {
+        gw_file_start_sync(job->file, job->started, GW_HUGE_PAGE);
+        job->started += GW_HUGE_PAGE;
+    }
+    return GW_OK;
 }
 
 static gw_status write_all(writing *job, gw_task *task, gw_error *err) {

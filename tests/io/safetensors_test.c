@@ -1,5 +1,7 @@
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "tests/support/files.h"
 #include "tests/support/support.h"
 
 SUITE(safetensors);
@@ -52,6 +54,24 @@ Test(safetensors, files_and_shards_read_back_and_replace_the_old) {
           "'flags' is taken");
     check_round_trip("one/model.safetensors");
     cr_assert_eq(count_entries("one"), 1);
+}
+
+Test(safetensors, a_killed_write_is_cleared_and_other_files_stay) {
+    static const char endings[] = "-00001-of-00009.safetensors\0.txt\0-00001-of-00001.safetensors";
+    gw_safetensors_contents contents = {tensors, GW_COUNT(tensors), &note, 1};
+    cr_assert(mkdir("set", 0777) == 0);
+    OK(gw_safetensors_write("set/model.safetensors.index.json", &contents, &err));
+    write_bytes("set/.model.safetensors.index.json.journal", endings, sizeof endings);
+    const char *const names[] = {"set/model-00001-of-00009.safetensors", "set/model.txt",
+                                 "set/model-00002-of-00009.safetensors"};
+    for (size_t n = 0; n < GW_COUNT(names); n++)
+        write_bytes(names[n], "", 0);
+    OK(gw_safetensors_write("set/model.safetensors.index.json", &contents, &err));
+    check_round_trip("set/model.safetensors.index.json");
+    for (size_t n = 0; n < GW_COUNT(names); n++)
+        cr_assert_eq(access(names[n], F_OK) == 0, n > 0, "%s", names[n]);
+    cr_assert(access("set/model-v1-00001-of-00001.safetensors", F_OK) == 0);
+    cr_assert_eq(count_entries("set"), 4);
 }
 
 /* Single quotes stand for double ones. */

@@ -4,10 +4,7 @@
 
 TRIAL_SUITE(kills);
 
-/* A kill can leave safetensors shards that no index lists, and nothing tells them from a user's. */
 static bool writes(const job *each) {
-    if (strcmp(each->name, "write-shards") == 0)
-        return false;
     return each->effect != READS || !each->store || strncmp(each->name, "export", 6) == 0 ||
            strncmp(each->name, "walk", 4) == 0;
 }
