@@ -46,6 +46,8 @@ size_t gw_array_row_bytes(const gw_array *array) {
     return bytes;
 }
 
+#define MAX_EMPTY_ROW_BYTES (32 * GW_MIB)
+
 gw_status gw_array_check(const gw_array *array, const char *name, size_t *bytes, gw_error *err) {
     if ((unsigned)array->dtype >= GW_DTYPE_COUNT)
         return gw_fail(err, GW_EINVAL, "%s: %d is not a dtype", name, (int)array->dtype);
@@ -57,6 +59,11 @@ gw_status gw_array_check(const gw_array *array, const char *name, size_t *bytes,
         if (array->shape[d] < 0 || __builtin_mul_overflow(total, array->shape[d], &total))
             return gw_fail(err, GW_ERANGE, "%s: the shape %s is impossible", name,
                            gw_array_shape_text(array).text);
+    /* Buffers are sized by rows, and here no bytes in a file vouch for theirs. */
+    if (array->shape[0] == 0 && gw_array_row_bytes(array) > MAX_EMPTY_ROW_BYTES)
+        return gw_fail(
+            err, GW_ERANGE, "%s: the shape %s has no rows, but claims each is past the limit of %s",
+            name, gw_array_shape_text(array).text, gw_format_size(MAX_EMPTY_ROW_BYTES).text);
     *bytes = (size_t)total;
     return GW_OK;
 }

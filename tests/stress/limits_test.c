@@ -92,6 +92,8 @@ Test(limits, headers) {
                         "{'descr':'|u1','fortran_order':False,'shape':(1,1,1,1,1,1,1,1,1)} \n\1";
     write_bytes("deep.npy", deep, sizeof deep - 1);
     FAILS(TENSOR("deep.npy"), GW_EINVAL, "has 9 dimensions, expected 1 to 8");
+    write_npy("wide.npy", (gw_array){"", GW_F32, 2, {0, 1L << 32}});
+    FAILS(TENSOR("wide.npy"), GW_ERANGE, "each is past the limit of 32.0 MiB");
     write_bytes("long.safetensors", &(uint64_t){4 * GW_GIB}, 8);
     cr_assert(truncate("long.safetensors", 5 * GW_GIB) == 0);
     FAILS(TENSOR("long.safetensors"), GW_ERANGE, "past the limit of 100000000 bytes");
