@@ -9,6 +9,7 @@ import torch.distributed as dist
 
 from . import _native
 from ._native import loader as c_loader
+from ._ranks import THREAD_NAME
 from ._values import view
 
 
@@ -23,7 +24,7 @@ class Collectives:
     def __init__(self) -> None:
         self.rank: int = dist.get_rank()
         self.size: int = dist.get_world_size()
-        self.thread = ThreadPoolExecutor(1, "graphwell-ranks")
+        self.thread = ThreadPoolExecutor(1, THREAD_NAME)
         self.all_to_all = c_loader.AllToAll(self._all_to_all)
         self._group = dist.new_group(backend="gloo")
 

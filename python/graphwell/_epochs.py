@@ -1,7 +1,8 @@
 """What the NumPy, PyG and DGL loaders share: C loaders, and epochs from them."""
 
+from collections import deque
 from collections.abc import Callable, Generator, Mapping
-from concurrent.futures import wait
+from concurrent.futures import Future
 from ctypes import c_bool, c_void_p
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -87,19 +88,28 @@ class Epochs:
         # Ranks make loaders together, but each collects an abandoned loop in its own time.
         reuses = all(self.ranks.gather(len(self._idle)))
         self._latest = loader = self._idle.pop() if reuses else self._create()
-        address = loader.address
-        try:
-            c_loader.loader_seek(loader.pointer, c_loader.Position(position.epoch, position.batch))
-            if self.ranks.in_group and self.report()["plan"]["shares_sweeps"]:
-                yield from self._exchange(loader, position)
-            while position.batch < self.length:
-                yield self._take(address, position)
-        finally:
-            if position.batch < self.length:  # Frees what was read ahead.
+        address, exchanges = loader.address, deque[Future[None]](maxlen=1)
+
+        def leave() -> None:
+            if loader.pointer and position.batch < self.length:  # Frees what was read ahead.
                 c_loader.loader_seek(loader.pointer, c_loader.Position())
             self._idle.append(loader)
 
-    def _exchange(self, loader: _native.Handle, position: Position) -> Generator[Any, None, None]:
+        try:
+            c_loader.loader_seek(loader.pointer, c_loader.Position(position.epoch, position.batch))
+            if self.ranks.in_group and self.report()["plan"]["shares_sweeps"]:
+                yield from self._exchange(loader, position, exchanges)
+            while position.batch < self.length:
+                yield self._take(address, position)
+        finally:
+            if exchanges:  # Ranks that leave a loop together must stop at the same round.
+                self.ranks.after(exchanges[0], leave)
+            else:
+                leave()
+
+    def _exchange(
+        self, loader: _native.Handle, position: Position, latest: deque[Future[None]]
+    ) -> Generator[Any, None, None]:
         """The ranks exchange the next batch's rows while their callers work on this one."""
 
         def prepare() -> None:
@@ -107,24 +117,20 @@ class Epochs:
             while not ready:
                 c_loader.loader_wait(loader.pointer, 1000, ready)
 
-        coming = self.ranks.start(prepare)
-
         def take() -> Any:
-            nonlocal coming
-            coming.result()
+            latest[0].result()
             taken = self._take(loader.address, position)
             if position.batch < self.length:
-                coming = self.ranks.start(prepare)
+                latest.append(self.ranks.start(prepare))
             return taken
 
+        latest.append(self.ranks.start(prepare))
         try:
             while position.batch < self.length:
                 yield take()
         except KeyboardInterrupt:
             c_loader.loader_cancel(loader.pointer)
             raise
-        finally:
-            wait([coming])  # Ranks that leave a loop together must stop at the same round.
 
     def _take(self, loader: int, position: Position) -> Any:
         taken = _core.next_batch(loader)

@@ -1,7 +1,8 @@
 """A loader's place among several processes. docs/ranks.md explains it."""
 
+import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from ctypes import c_int64
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from ._collectives import Collectives
 
 Distributed = bool | tuple[int, int]
+THREAD_NAME = "graphwell-ranks"
 
 
 def _collectives() -> "Collectives":
@@ -61,6 +63,14 @@ class Ranks:
     def start(self, call: Callable[[], None]) -> "Future[None]":
         """Runs a collective call in the background, after those that were started before."""
         return _collectives().thread.submit(call)
+
+    def after(self, started: "Future[None]", call: Callable[[], None]) -> None:
+        """Waits, except on the collectives' own thread, where the collector may have brought us."""
+        if threading.current_thread().name.startswith(THREAD_NAME):
+            started.add_done_callback(lambda _: call())
+        else:
+            wait([started])
+            call()
 
     def gather(self, number: int) -> list[int]:
         """That of each rank that this one can talk to."""

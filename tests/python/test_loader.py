@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import os
 import pickle
@@ -88,6 +89,21 @@ def test_leaving_a_loop_frees_its_read_ahead(tmp_path):
             break
     assert during - before > 20000
     assert process_status("VmRSS") - before < (during - before) / 3
+
+
+def test_a_loop_that_is_collected_after_its_loader_leaves_that_alone(store, monkeypatch):
+    loader = make_loader(store)
+    cycle = [loader, iter(loader)]
+    cycle.append(cycle)
+    next(cycle[1])
+    seeks = []
+    monkeypatch.setattr(_native.loader, "loader_seek", lambda *_: seeks.append(list(freed)))
+    loader._epochs.after_free.add(lambda: freed.append(True))
+    freed = []
+    del loader, cycle
+    gc.collect()
+    assert freed
+    assert not any(seeks)
 
 
 def test_memory_is_flat_over_1000_epochs_of_cora(cora):

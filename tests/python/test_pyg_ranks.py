@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from itertools import islice
 
 import graphwell as gw
@@ -116,6 +117,31 @@ def test_ranks_keep_step_whenever_they_collect_a_loop_and_are_told_if_one_leaves
                 list(islice(loader, 1 if rank == 0 else None))
 
     on_ranks(2, run)
+
+
+def test_a_loop_may_be_collected_during_its_own_exchange(wide):
+    def run(rank):
+        store, loops, collected = gw.open(shard(wide, rank)), [], threading.Event()
+        exchange, ready = torch.distributed.all_to_all_single, threading.Event()
+
+        def collecting(*arguments):
+            if loops and position.batch == 2:
+                ready.wait()
+                loops.clear()
+                collected.set()
+            exchange(*arguments)
+
+        torch.distributed.all_to_all_single = collecting
+        loader = load(store, True)
+        loops.append(iter(loader))
+        position = loader._position
+        next(loops[0])
+        next(loops[0])
+        ready.set()
+        collected.wait()
+        return len(list(loader)) == len(loader)
+
+    assert on_ranks(2, run) == [True, True]
 
 
 def test_a_killed_rank_fails_the_others_loaders(wide):

@@ -146,7 +146,9 @@ class Handle:
         return self.pointer.value or 0
 
     def __del__(self) -> None:
-        self._free(self.pointer)
+        # In a cycle, finalizers that hold this handle may run later. They must find it empty.
+        pointer, self.pointer = self.pointer, type(self.pointer)()
+        self._free(pointer)
 
 
 def c_array(kind: Any, items: Sequence[Any]) -> Any:
