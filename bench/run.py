@@ -7,6 +7,7 @@ import argparse
 import importlib
 import re
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,11 +16,12 @@ from harness.pages import publish
 from harness.processes import BUILD, CHECKOUT
 
 SECTIONS = sorted(path.stem for path in (CHECKOUT / "bench" / "sections").glob("*.py"))
+SECTIONS.sort(key=lambda name: name != "papers")  # It needs the disk before the others fill it.
 sys.path.append(str(CHECKOUT / "python"))
 
 
 def measure(name: str, work: Workloads, args: argparse.Namespace) -> None:
-    print(name, flush=True)
+    print(time.strftime("%X"), name, flush=True)
     cases = list(importlib.import_module(f"sections.{name}").cases(work))
     if args.prepare or not cases:
         return

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -144,6 +144,18 @@ def at_best(make: Callable[[Any], int], items: Iterable[Any], seconds: float = 0
 def epochs(loader: Iterable[Any]) -> Iterator[Any]:
     while True:
         yield from loader
+
+
+def batch_jobs(
+    operator: Callable[[bool], Timing], loader: Callable[[bool, int], Timing]
+) -> dict[str, Callable[[], Timing]]:
+    """A peer's plain batches, without features and with them. A loader also takes its workers."""
+    jobs: dict[str, Callable[[], Timing]] = {}
+    for job, features in [("sample", False), ("load", True)]:
+        jobs[f"{job} operator"] = partial(operator, features)
+        jobs[f"{job} loader"] = partial(loader, features, 0)
+        jobs[f"{job} workers"] = partial(loader, features, THREADS)
+    return jobs
 
 
 def serve(jobs: Mapping[str, Callable[[], Timing]]) -> None:

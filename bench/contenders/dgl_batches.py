@@ -2,13 +2,24 @@
 
 import sys
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import dgl.graphbolt as gb
 import numpy as np
 import torch
-from common import BATCH_SIZE, FANOUTS, THREADS, Arrays, Timing, at_best, epochs, measure, serve
+from common import (
+    BATCH_SIZE,
+    FANOUTS,
+    THREADS,
+    Arrays,
+    Timing,
+    at_best,
+    batch_jobs,
+    epochs,
+    measure,
+    serve,
+)
 from graphbolt import drawing, expand
 from mapped import measure_mapped
 
@@ -44,9 +55,4 @@ def loader(features: bool, workers: int) -> Timing:
     return measure((len(batch.input_nodes) for batch in epochs(made)), 0.8, cap=6)
 
 
-jobs = {"mapped": lambda: measure_mapped(arrays, sampler)}
-for job, features in [("sample", False), ("load", True)]:
-    jobs[f"{job} operator"] = partial(operator, features)
-    jobs[f"{job} loader"] = partial(loader, features, 0)
-    jobs[f"{job} workers"] = partial(loader, features, THREADS)
-serve(jobs)
+serve(batch_jobs(operator, loader) | {"mapped": lambda: measure_mapped(arrays, sampler)})

@@ -7,7 +7,18 @@ from typing import Any
 
 import numpy as np
 import torch
-from common import BATCH_SIZE, FANOUTS, THREADS, Arrays, Timing, at_best, epochs, measure, serve
+from common import (
+    BATCH_SIZE,
+    FANOUTS,
+    THREADS,
+    Arrays,
+    Timing,
+    at_best,
+    batch_jobs,
+    epochs,
+    measure,
+    serve,
+)
 from mapped import measure_mapped
 from pyg_lib.sampler import neighbor_sample
 
@@ -45,9 +56,4 @@ def loader(features: bool, workers: int) -> Timing:
     return measure((len(batch.n_id) for batch in epochs(made)), 0.8, cap=6)
 
 
-jobs = {"mapped": lambda: measure_mapped(arrays, sampler)}
-for job, features in [("sample", False), ("load", True)]:
-    jobs[f"{job} operator"] = partial(operator, features)
-    jobs[f"{job} loader"] = partial(loader, features, 0)
-    jobs[f"{job} workers"] = partial(loader, features, THREADS)
-serve(jobs)
+serve(batch_jobs(operator, loader) | {"mapped": lambda: measure_mapped(arrays, sampler)})

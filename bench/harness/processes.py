@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -52,8 +53,10 @@ def timed(*command: object) -> dict[str, float]:
     os.sync()
     # A child of this process would start with its peak.
     with tempfile.NamedTemporaryFile("r") as usage:
-        counted = expendable("time", "--format=%e %M %I %O", "--output", usage.name, *command)
+        counted = expendable("time", "--format=%M %I %O", "--output", usage.name, *command)
+        start = time.perf_counter()
         subprocess.check_call(counted, stdout=subprocess.DEVNULL)
-        seconds, peak, read, written = map(float, usage.read().split())
+        seconds = time.perf_counter() - start
+        peak, read, written = map(float, usage.read().split())
     sizes = {"peak_memory": peak * 1024, "read_bytes": read * 512, "written_bytes": written * 512}
     return {"seconds": seconds, **sizes}

@@ -70,7 +70,8 @@ def measure(work: Iterator[Any]) -> list[float]:
     count = THREADS
     while (seconds := _time(work, count)) * count < SLICE_SECONDS / 2:
         count *= 2
-    count = THREADS * max(round(SLICE_SECONDS / seconds / THREADS), 1)
+    least = 4 if seconds < SLICE_SECONDS else 1  # A short slice may get only what was made ahead.
+    count = THREADS * max(round(SLICE_SECONDS / seconds / THREADS), least)
     return [_time(work, count) for _ in range(SLICES)]
 
 

@@ -1,14 +1,17 @@
-"""How time and memory grow when a graph has ten times the nodes and edges."""
+"""How time and memory grow when a graph has ten and a hundred times the nodes and edges."""
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from harness import Case, Figures, Results, Workloads, graphwell, table, timed
+from harness.cases import rounded
 from harness.processes import COMMAND
 from harness.workloads import generate, import_options, remove
 
 NODES, EDGES, FEATURES = 100_000, 2_000_000, 32
+REPEATS = {1: 3, 10: 3, 100: 1}  # by scale
 
 
 def jobs(work: Workloads, scale: int) -> dict[str, list[object]]:
@@ -40,18 +43,25 @@ def run(out: Path, arguments: list[object]) -> Figures:
         remove(out)
 
 
+def discard(work: Workloads, scale: int) -> Figures:
+    for ending in ["", ".gw", "-text"]:
+        remove(work.folder / f"growth{scale}{ending}")
+    return {}
+
+
 def cases(work: Workloads) -> Iterator[Case]:
-    for scale in [1, 10]:
+    for scale, repeats in REPEATS.items():
         for name, arguments in jobs(work, scale).items():
-            yield Case(f"{name}, {scale}x", partial(run, work.folder / "grown", arguments))
+            yield Case(f"{name}, {scale}x", partial(run, work.folder / "grown", arguments), repeats)
+    yield Case("clean up", partial(discard, work, max(REPEATS)), 1)
 
 
 def tables(results: Results) -> dict[str, str]:
-    rows: list[list[object]] = []
-    for name in (case.removesuffix(", 1x") for case in results.recorded if case.endswith(", 1x")):
-        rows.append([name])
-        for figure, unit in [("seconds", 1), ("peak_memory", 2**20)]:
-            small, large = (results[f"{name}, {scale}x"][figure].median / unit for scale in [1, 10])
-            rows[-1] += [small, large, large / small]
-    heads = ["Job", "Seconds", "at 10x", "Ratio", "Peak MiB", "at 10x", "Ratio"]
-    return {"growth": table(heads, rows)}
+    def cells(name: str, figure: str, unit: int) -> list[object]:
+        sizes = [results[f"{name}, {scale}x"][figure].median / unit for scale in REPEATS]
+        return [sizes[0], *(f"{rounded(b)} ({b / a:.1f}x)" for a, b in pairwise(sizes))]
+
+    names = [case.removesuffix(", 1x") for case in results.recorded if case.endswith(", 1x")]
+    rows = [[n, *cells(n, "seconds", 1), *cells(n, "peak_memory", 2**20)] for n in names]
+    larger = [f"at {scale}x" for scale in REPEATS if scale > 1]
+    return {"growth": table(["Job", "Seconds", *larger, "Peak MiB", *larger], rows)}

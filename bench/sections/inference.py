@@ -20,9 +20,13 @@ def train_weights(work: Workloads, out: Path) -> None:
     graphwell("train", store, "--fanouts=5,5", "--hidden=64", "--epochs=1", "--save", out)
 
 
-def infer(store: Path, weights: Path) -> Figures:
+def weights(work: Workloads) -> Path:
+    return work.made("weights.safetensors", partial(train_weights, work))
+
+
+def infer(store: Path, model: Path) -> Figures:
     with cold(MEMORY, store):
-        figures = timed(COMMAND, "infer", store, "--load", weights, "--out=inferred", "--replace")
+        figures = timed(COMMAND, "infer", store, "--load", model, "--out=inferred", "--replace")
     graphwell("import", store, "--drop=inferred")
     return figures
 
@@ -35,8 +39,8 @@ def load_all_neighbors(store: Path) -> Figures:
 
 
 def cases(work: Workloads) -> Iterator[Case]:
-    store, weights = work.store("L"), work.made("weights.safetensors", partial(train_weights, work))
-    yield Case(LAYERS, partial(infer, store, weights), 1)
+    store = work.store("L")
+    yield Case(LAYERS, partial(infer, store, weights(work)), 1)
     yield Case(BATCHES, partial(load_all_neighbors, store), 1)
 
 

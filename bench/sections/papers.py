@@ -14,7 +14,7 @@ from harness.processes import COMMAND
 from harness.workloads import generate, remove
 
 NODES, EDGES, FEATURES, MEMORY = 111_059_956, 1_615_685_872, 128, 8
-BATCHES, SHORT_WALK = 112, 6
+SHORT_WALK = 6
 SIZES = ["read_bytes", "written_bytes", "peak_memory"]
 PIECE = 1 << 24
 
@@ -59,7 +59,7 @@ def cases(work: Workloads) -> Iterator[Case]:
     yield Case("import edges", import_edges, 1)
     yield Case("import features", import_features, 1)
     walks = partial(bench, "--job=walk")
-    yield Case("load", partial(bench, f"--batches={BATCHES}"), 1)
+    yield Case("load", bench, 1)
     yield Case("held walks", partial(walks, "--seeds=train", "--memory=7.6G"), 1)
     yield Case("swept walks", partial(walks, f"--length={SHORT_WALK}", "--batches=200"), 1)
     yield Case("clean up", lambda: remove(store) or {}, 1)
@@ -76,11 +76,12 @@ def tables(results: Results) -> dict[str, str]:
         return row(name, case, f"{rounded(rate / 1e6)}M steps a second")
 
     loaded = results["load"]
+    batches = loaded["batches"].median
     rows = [
         row("Import the edges, in METIS order", "import edges"),
         row("Import the features", "import features"),
         row(
-            f"The first {BATCHES} batches, of {loaded['nodes_per_batch']} nodes",
+            f"An epoch: {batches:,.0f} batches of {loaded['nodes_per_batch']} nodes",
             "load",
             f"{loaded['ms_per_batch']} ms a batch",
         ),
