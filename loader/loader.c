@@ -34,6 +34,8 @@ struct gw_loader {
     pthread_mutex_t in_use; /* taken after the ledger's lock; keeps the run from being evicted */
     gw_crew *crew;          /* from the first run on */
     gw_pool *pool;
+    gw_buffer desks;
+    size_t taken; /* batches, in all epochs */
     gw_replay replay;
     gw_run run; /* while the lease is running */
     gw_trade trade;
@@ -58,6 +60,9 @@ static gw_status start_run(gw_loader *loader, gw_error *err) {
     if (!loader->crew)
         GW_TRY(gw_crew_create(threads, &loader->crew, err));
     GW_TRY(gw_ledger_acquire(loader->ledger, &loader->lease, &loader->plan, err));
+    if (!loader->plan.in_memory ||
+        loader->plan.workers < threads) /* It counts only those it uses. */
+        gw_desks_free(&loader->desks);
     gw_position at = loader->position;
     loader->run = (gw_run){.recipe = &loader->recipe,
                            .demand = &loader->demand,
@@ -67,12 +72,13 @@ static gw_status start_run(gw_loader *loader, gw_error *err) {
                            .lease = &loader->lease,
                            .replay = loader->replays ? &loader->replay : NULL,
                            .counters = &loader->counters,
+                           .desks = &loader->desks,
                            .epoch = at.epoch,
                            .sampled_epoch = loader->replays ? 0 : at.epoch,
                            .first = at.batch,
                            .task.threads = threads,
                            .queue = {loader->pool, loader->plan.buffers, at.batch,
-                                     .arrived = PTHREAD_COND_INITIALIZER}};
+                                     .taken = loader->taken, .arrived = PTHREAD_COND_INITIALIZER}};
     gw_pool_set_capacity(loader->pool, loader->plan.buffers);
     if (gw_recipe_is_divided(&loader->recipe))
         gw_trade_open(&loader->trade, &loader->run);
@@ -94,7 +100,10 @@ static void stop_run(gw_loader *loader, bool keep_buffers) {
     size_t kept = keep_buffers && run && loader->plan.in_memory ? loader->plan.buffers : 0;
     if (run || !keep_buffers) {
         gw_pool_set_capacity(loader->pool, kept);
-        gw_ledger_release(loader->ledger, &loader->lease, kept * loader->demand.batch);
+        if (!kept)
+            gw_desks_free(&loader->desks);
+        gw_ledger_release(loader->ledger, &loader->lease,
+                          kept ? kept * loader->demand.batch + loader->plan.shown.sampling : 0);
     }
     pthread_mutex_unlock(&loader->in_use);
 }
@@ -119,6 +128,7 @@ static gw_status attach(gw_loader *loader, gw_error *err) {
                                .least_bytes = gw_seeds_bytes(&loader->seeds),
                                .evict = evict};
     loader->crew = NULL;
+    loader->desks = (gw_buffer){0};
     loader->replay = (gw_replay){0};
     loader->seeds.epoch = -1;
     pthread_mutex_init(&loader->in_use, NULL);
@@ -239,6 +249,7 @@ static size_t bytes_of(const gw_tensor *tensors, size_t count) {
 
 static void count_batch(gw_loader *loader, const gw_batch *batch) {
     gw_report *report = &loader->report;
+    loader->taken++;
     report->batches++;
     report->nodes += batch->num_nodes;
     report->edges += batch->num_edges;

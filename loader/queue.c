@@ -2,9 +2,12 @@
 
 #include <errno.h>
 
+/* A new loader works one more batch ahead for each that is taken. Faulting in all its buffers at
+ * once would delay the first batch, which may be the only one wanted. */
 static bool has_turn(const gw_queue *queue, int64_t number) {
     size_t ahead = (size_t)(number - queue->next);
-    return ahead + gw_min(queue->pool->handed_out, GW_BATCHES_IN_HAND) < queue->buffers ||
+    return (ahead < queue->taken &&
+            ahead + gw_min(queue->pool->handed_out, GW_BATCHES_IN_HAND) < queue->buffers) ||
            (ahead == 0 && queue->wanted);
 }
 
@@ -70,7 +73,8 @@ gw_status gw_queue_get(gw_queue *queue, int timeout_ms, bool *ready, gw_batch **
         queue->ready = queue->ready->next;
         queue->next++;
         queue->wanted = false;
-        if (++pool->handed_out > GW_BATCHES_IN_HAND)
+        pool->handed_out++;
+        if (queue->taken++ < queue->buffers || pool->handed_out > GW_BATCHES_IN_HAND)
             pthread_cond_broadcast(&pool->changed);
     }
     gw_status status = *ready ? GW_OK : gw_fail_with(err, &queue->failure);

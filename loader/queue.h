@@ -3,11 +3,12 @@
 
 #include "loader/pool.h"
 
-/* Guarded by the pool's lock. Starts with the first three fields set. */
+/* Guarded by the pool's lock. Starts with the first four fields set. */
 typedef struct {
     gw_pool *pool;
     size_t buffers;
     int64_t next; /* the number that the caller gets next */
+    size_t taken; /* by the loader's caller, in this run and earlier ones */
     gw_pooled_batch *ready;
     pthread_cond_t arrived;
     bool wanted; /* the caller has asked for next */

@@ -11,6 +11,16 @@ typedef struct {
     atomic_size_t hot_bytes, window_bytes, window_batches;
 } gw_counters;
 
+/* What a worker samples with in memory. Kept for the next epoch, it need not be faulted in again.
+ */
+typedef struct {
+    gw_job job;
+    gw_node_map map;
+} gw_desk;
+
+/* Empties a buffer of them. */
+void gw_desks_free(gw_buffer *desks);
+
 typedef struct gw_run gw_run;
 struct gw_run {
     const gw_recipe *recipe;
@@ -22,6 +32,7 @@ struct gw_run {
     gw_replay *replay;    /* NULL unless batches are to be kept */
     struct gw_line *line; /* the caller's, where ranks share their sweeps */
     gw_counters *counters;
+    gw_buffer *desks; /* the caller's */
     int64_t epoch, first;
     int64_t sampled_epoch; /* the epoch whose batches these are: 0 when replaying */
     gw_task task;

@@ -168,11 +168,16 @@ void gw_rows_free(gw_rows *rows) {
 /* At most GW_MAX_STRIP_ROWS. */
 static gw_status put_by_index(const gw_rows *rows, uint64_t first, size_t count,
                               const float *values, gw_error *err) {
+    enum { AHEAD = 12 };
     uint32_t indices[GW_MAX_STRIP_ROWS];
     GW_TRY(gw_read_indices(rows->space->store, first, count, indices, err));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        gw_prefetch_row(
+            (char *)(rows->by_index + indices[gw_min(i + AHEAD, count - 1)] * rows->width),
+            rows->column.stride);
         memcpy(rows->by_index + indices[i] * rows->width, values + i * rows->width,
                rows->column.stride);
+    }
     return GW_OK;
 }
 

@@ -1,5 +1,7 @@
 #include "sampler/node_map.h"
 
+#include <string.h>
+
 #include "base/random.h"
 
 enum { AHEAD = 128 };
@@ -115,7 +117,10 @@ gw_status gw_node_map_open(gw_node_map *map, gw_sampled_nodes *nodes, uint64_t n
     if (bytes > entries->bytes || *base + most >= UINT32_MAX || !entries->data) {
         if (map->dense) /* The earlier hops' table will not be needed again. */
             gw_buffer_free(&map->table);
-        GW_TRY(gw_buffer_zeros(entries, bytes, 1, err));
+        gw_buffer_free(entries);
+        GW_TRY(gw_buffer_reserve(entries, bytes, 1, err));
+        /* A fresh page that is read first faults twice, and the second interrupts every core. */
+        memset(entries->data, 0, entries->bytes);
         *base = 1;
     }
     if (map->dense)

@@ -27,19 +27,25 @@ GW_STAGE(read_seeds) {
     return gw_sample_fetch_places(sample, scheme->seeds, rows, sample->size, arrays, widths, err);
 }
 
+static gw_period period_of(const gw_time_scheme *time, int64_t key) {
+    int64_t before = key - (key > INT64_MIN);
+    if (time->window == 0 && time->real_seeds == time->real) /* Long doubles are slow. */
+        return (gw_period){before, time->strictly_before ? before : key, key};
+    long double own = gw_time_of_key(key, time->real_seeds);
+    return (gw_period){gw_key_up_to(own - time->window, true, time->real),
+                       gw_key_up_to(own, time->strictly_before, time->real),
+                       gw_key_up_to(own, false, time->real)};
+}
+
 GW_STAGE(settle_input) {
     const gw_time_scheme *time = &group->scheme->time;
     if (group->scheme->seeds->columns[GW_SEED_ID].width > 0)
         memcpy(sample->input.data, sample->work[IDS].data, sample->size * sizeof(uint64_t));
     if (time->used)
         GW_TRY(gw_buffer_reserve(&sample->periods, sample->size, sizeof(gw_period), err));
-    for (size_t i = 0; time->used && i < sample->size; i++) {
-        long double own = gw_time_of_key(((int64_t *)sample->times.data)[i], time->real_seeds);
+    for (size_t i = 0; time->used && i < sample->size; i++)
         ((gw_period *)sample->periods.data)[i] =
-            (gw_period){gw_key_up_to(own - time->window, true, time->real),
-                        gw_key_up_to(own, time->strictly_before, time->real),
-                        gw_key_up_to(own, false, time->real)};
-    }
+            period_of(time, ((int64_t *)sample->times.data)[i]);
     return GW_OK;
 }
 
