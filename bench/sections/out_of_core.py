@@ -31,11 +31,11 @@ ALL = 23  # GiB: where the plot puts a machine that holds L. Nothing is taken aw
 BATCHES = {1: 16, 2: 32, 4: 64, 8: 128, 16: 274, ALL: 274}  # Graphwell's, by GiB
 PEERS = {"pyg": "pyg-lib", "dgl": "GraphBolt"}
 IDEAL = "Ideal row reader"
-VARIANT_MEMORY = 4
-VARIANTS = {
-    "`--io mmap`": ["--batches=64", "--io=mmap"],
-    "10 GiB of scratch": ["--batches=128", "--scratch={}", "--scratch-size=10G"],
-    "`--seeds local`": ["--batches=128", "--seeds=local"],
+VARIANTS = {  # GiB, and options
+    "`--io mmap`": (4, ["--batches=64", "--io=mmap"]),
+    "10 GiB of scratch": (4, ["--batches=128", "--scratch={}", "--scratch-size=10G"]),
+    "`--seeds local`": (4, ["--batches=128", "--seeds=local"]),
+    "a second epoch": (16, ["--warm"]),
 }
 
 
@@ -81,9 +81,10 @@ def cases(work: Workloads) -> Iterator[Case]:
         yield Case(f"Graphwell {gib}", partial(own, store, gib, f"--batches={batches}"))
         for name in PEERS:
             yield Case(f"{name} {gib}", partial(peer, store, name, gib), 1)
-    for name, options in VARIANTS.items():
-        options = [option.format(work.folder) for option in options]
-        yield Case(name, partial(own, store, VARIANT_MEMORY, *options), 1)
+    for name, (gib, options) in VARIANTS.items():
+        yield Case(
+            name, partial(own, store, gib, *(each.format(work.folder) for each in options)), 1
+        )
 
 
 def curves(results: Results) -> dict[str, dict[int, Samples]]:
@@ -155,7 +156,7 @@ def tables(results: Results) -> dict[str, str]:
     lines = curves(results)
     plot(lines)
     rows = [traffic(label_of(gib), f"Graphwell {gib}") for gib in BATCHES if gib != ALL]
-    rows += [traffic(f"{VARIANT_MEMORY} GiB, {name}", name) for name in VARIANTS]
+    rows += [traffic(f"{gib} GiB, {name}", name) for name, (gib, _) in VARIANTS.items()]
     heads = ["Graphwell on L", "Batches", "ms a batch", "Of the disk's rate"]
     return {
         "out-of-core": table(["ms a batch on L", *lines, "Ratio"], map(compared, BATCHES)),
