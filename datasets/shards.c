@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "io/draft.h"
-#include "io/rows.h"
+#include "io/take.h"
 #include "store/shard.h"
 #include "store/store.h"
 
@@ -15,27 +15,21 @@ typedef struct {
 } sharding;
 
 typedef struct {
-    gw_task *task;
+    gw_workspace space;
     const gw_file *directory;
-    gw_buffer piece;
 } copying;
 
 /* Its skew and shape say which of its rows to copy. It then describes the copy. */
 static gw_status copy_array(gw_array_file *file, void *context, gw_error *err) {
     copying *job = context;
     gw_array_file copy;
+    GW_SCOPED(gw_source) rows = {0};
     GW_SCOPED(gw_array_writer) writer = {0};
-    GW_TRY(gw_array_writer_open(&writer, job->directory, file->name, file->array, job->task->memory,
+    gw_npy layout = {file->array, .data_offset = gw_array_file_offset(file)};
+    GW_TRY(gw_source_of_file(&rows, &file->file, layout, file->file.path, err));
+    GW_TRY(gw_array_writer_open(&writer, job->directory, file->name, file->array, job->space.memory,
                                 &copy, err));
-    for (size_t done = 0, total = gw_array_file_bytes(file), bytes; done < total; done += bytes) {
-        bytes = gw_min(job->piece.bytes, total - done);
-        GW_TRY(gw_task_check(job->task, err));
-        GW_TRY(gw_file_read(&file->file, gw_array_file_offset(file) + done, job->piece.data, bytes,
-                            err));
-        GW_TRY(gw_array_writer_append(&writer, job->piece.data, bytes, err));
-        job->task->done += (int64_t)bytes;
-    }
-    GW_TRY(gw_array_writer_close(&writer, (size_t)file->array.shape[0], err));
+    GW_TRY(gw_take_to_writer(job->space, &rows, NULL, &writer, err));
     file->checksum = copy.checksum;
     return GW_OK;
 }
@@ -69,19 +63,11 @@ static gw_status write_shard(const sharding *job, gw_task *task, int index, gw_e
         return gw_fail(err, GW_EEXIST, "%s: was changed after it was opened; open it again",
                        manifest.path);
     keep_share(&manifest, index, job->options.count);
-    size_t bytes = gw_manifest_bytes(&manifest);
     GW_SCOPED(gw_draft) draft = {0};
     GW_TRY(gw_draft_begin(&draft, path, err));
-    GW_TRY(
-        gw_workspace_check_room((gw_workspace){task, 0, draft.directory.path}, bytes, path, err));
-    GW_TRY(gw_task_report(task, "copying", 0, (int64_t)bytes, err));
-    copying copier = {task, &draft.directory};
-    gw_status status =
-        gw_buffer_reserve(&copier.piece, gw_array_writer_bytes(task->memory), 1, err);
-    if (status == GW_OK)
-        status = gw_manifest_visit(&manifest, copy_array, &copier, err);
-    gw_buffer_free(&copier.piece);
-    GW_TRY(status);
+    copying copier = {{task, task->memory, draft.directory.path}, &draft.directory};
+    GW_TRY(gw_workspace_check_room(copier.space, gw_manifest_bytes(&manifest), path, err));
+    GW_TRY(gw_manifest_visit(&manifest, copy_array, &copier, err));
     GW_TRY(gw_manifest_write(&manifest, &draft.directory, err));
     return gw_draft_publish(&draft, err);
 }
