@@ -46,13 +46,18 @@ static PyObject *make_array(const gw_array *array, PyObject *buffer) {
     return made;
 }
 
-PyObject *gw_py_view(PyObject *owner, const gw_array *array, bool writable) {
+PyObject *gw_py_lend(PyObject *owner, void *data, size_t bytes, bool writable) {
     memory *lent = PyObject_New(memory, gw_py_memory_type);
+    if (lent)
+        *lent = (memory){lent->ob_base, Py_NewRef(owner), data, (Py_ssize_t)bytes, writable};
+    return (PyObject *)lent;
+}
+
+PyObject *gw_py_view(PyObject *owner, const gw_array *array, bool writable) {
+    PyObject *lent = gw_py_lend(owner, array->data, gw_py_bytes(array), writable);
     if (!lent)
         return NULL;
-    *lent = (memory){lent->ob_base, Py_NewRef(owner), array->data, (Py_ssize_t)gw_py_bytes(array),
-                     writable};
-    PyObject *view = make_array(array, &lent->ob_base);
+    PyObject *view = make_array(array, lent);
     Py_DECREF(lent);
     return view;
 }

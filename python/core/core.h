@@ -20,6 +20,9 @@ extern PyTypeObject *gw_py_memory_type;
 /* A NumPy array over the memory. It keeps the owner alive, as do arrays made from it. */
 PyObject *gw_py_view(PyObject *owner, const gw_array *array, bool writable);
 
+/* A buffer that keeps its owner alive, out of the cycle collector's sight. */
+PyObject *gw_py_lend(PyObject *owner, void *data, size_t bytes, bool writable);
+
 /* A new NumPy array, and where its items lie. */
 PyObject *gw_py_empty(gw_array *array);
 

@@ -33,6 +33,11 @@ static PyObject *view(PyObject *module, PyObject *arguments) {
                : NULL;
 }
 
+static PyObject *hide(PyObject *module, PyObject *owner) {
+    (void)module;
+    return gw_py_lend(owner, NULL, 0, false);
+}
+
 static PyObject *next_batch(PyObject *module, PyObject *address) {
     (void)module;
     gw_loader *loader;
@@ -113,6 +118,7 @@ static PyObject *take(PyObject *module, PyObject *const *arguments, Py_ssize_t c
 
 static PyMethodDef functions[] = {{"bind", bind, METH_VARARGS},
                                   {"view", view, METH_VARARGS},
+                                  {"hide", hide, METH_O},
                                   {"next_batch", next_batch, METH_O},
                                   {"store_batch", store_batch, METH_VARARGS},
                                   {"take", (PyCFunction)(void (*)(void))take, METH_FASTCALL},

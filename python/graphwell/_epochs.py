@@ -91,7 +91,7 @@ class Epochs:
         address, exchanges = loader.address, deque[Future[None]](maxlen=1)
 
         def leave() -> None:
-            if loader.pointer and position.batch < self.length:  # Frees what was read ahead.
+            if position.batch < self.length:  # Frees what was read ahead.
                 c_loader.loader_seek(loader.pointer, c_loader.Position())
             self._idle.append(loader)
 

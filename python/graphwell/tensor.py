@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from ctypes import c_void_p
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,21 +33,18 @@ from ._waiting import look_up, run_with_progress
 _CHUNK_BYTES = 16 << 20
 
 
-class TensorHandle:
+class TensorHandle(_native.Handle):
     """Owns a gw_mapped. Views keep it alive, so it is unmapped only when the last is gone."""
 
-    __slots__ = ("pointer", "views")
+    __slots__ = ("views",)
 
     def __init__(self) -> None:
-        self.pointer = c_void_p()
+        super().__init__(c_mapped.close)
         self.views = False
 
     def close(self) -> None:
         """Does now, where it can raise, what freeing would do."""
         c_mapped.seal(self.pointer)
-
-    def __del__(self, close: Callable[[c_void_p], None] = c_mapped.close) -> None:
-        close(self.pointer)
 
 
 class Tensor:

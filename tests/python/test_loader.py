@@ -91,19 +91,22 @@ def test_leaving_a_loop_frees_its_read_ahead(tmp_path):
     assert process_status("VmRSS") - before < (during - before) / 3
 
 
-def test_a_loop_that_is_collected_after_its_loader_leaves_that_alone(store, monkeypatch):
-    loader = make_loader(store)
-    cycle = [loader, iter(loader)]
-    cycle.append(cycle)
-    next(cycle[1])
-    seeks = []
-    monkeypatch.setattr(_native.loader, "loader_seek", lambda *_: seeks.append(list(freed)))
+def test_finalizers_in_a_cycle_may_use_what_is_collected_with_them(store):
+    class Trainer:
+        def __del__(self):
+            seen.append((self.x[[1]].tolist(), len(list(self.loader)), bool(freed)))
+
+    seen, freed, own = [], [], gw.open(store.path)
+    x, loader = own["x"], make_loader(own)
     loader._epochs.after_free.add(lambda: freed.append(True))
-    freed = []
-    del loader, cycle
+    loop, expected = iter(loader), (x[[1]].tolist(), len(loader), False)
+    next(loop)
+    trainer = Trainer()
+    vars(trainer).update(x=x, loader=loader, loop=loop, cycle=trainer)
+    del own, x, loader, loop, trainer
     gc.collect()
+    assert seen == [expected]
     assert freed
-    assert not any(seeks)
 
 
 def test_memory_is_flat_over_1000_epochs_of_cora(cora):

@@ -131,24 +131,33 @@ Out = POINTER(c_void_p)
 parse_size = fallible("parse_size", c_char_p, POINTER(c_size_t))
 
 
-class Handle:
-    """Owns a C object, which a call puts into `pointer`, and keeps what that object borrows."""
+class _Owner:
+    __slots__ = ("borrowed", "free", "pointer")
 
-    __slots__ = ("_free", "borrowed", "pointer")
+    def __init__(
+        self, pointer: c_void_p, free: Callable[[c_void_p], None], borrowed: object
+    ) -> None:
+        self.pointer, self.free, self.borrowed = pointer, free, borrowed
+
+    def __del__(self) -> None:
+        self.free(self.pointer)
+
+
+class Handle:
+    """Owns a C object, which a call puts into `pointer`, and keeps what that object borrows.
+
+    The collector runs a cycle's finalizers in any order, and any of them may use this object. So
+    its owner is hidden from the collector, and must not refer back to whatever holds the handle."""
+
+    __slots__ = ("_owner", "pointer")
 
     def __init__(self, free: Callable[[c_void_p], None], borrowed: object = None) -> None:
         self.pointer = c_void_p()
-        self._free = free
-        self.borrowed = borrowed
+        self._owner = _core.hide(_Owner(self.pointer, free, borrowed))
 
     @property
     def address(self) -> int:
         return self.pointer.value or 0
-
-    def __del__(self) -> None:
-        # In a cycle, finalizers that hold this handle may run later. They must find it empty.
-        pointer, self.pointer = self.pointer, type(self.pointer)()
-        self._free(pointer)
 
 
 def c_array(kind: Any, items: Sequence[Any]) -> Any:

@@ -6,6 +6,9 @@ from numpy.typing import NDArray
 
 def bind(ndarray: type, dtypes: list[Any], exceptions: list[type[Exception]], /) -> None: ...
 def view(owner: object, array: int, writable: bool, /) -> NDArray[Any]: ...
+def hide(owner: object, /) -> object:
+    """A reference that the cycle collector cannot follow."""
+
 def next_batch(loader: int, /) -> Any:
     """Walks as an array, or what `Batch` is made from. Ctrl-C ends the wait."""
 
