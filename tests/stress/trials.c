@@ -1,5 +1,6 @@
 #include "tests/stress/trials.h"
 
+#include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -58,8 +59,10 @@ static int copy_file(const char *path, const struct stat *about, int kind, struc
     if (link(path, copy) == 0)
         return 0;
     int from = open(path, O_RDONLY), to = open(copy, O_WRONLY | O_CREAT, 0666);
-    bool whole = sendfile(to, from, NULL, (size_t)about->st_size) == about->st_size;
-    return close(from) | close(to) | !whole;
+    off_t done = 0; /* The closing of a ring interrupts its thread, some time later. */
+    while (TEMP_FAILURE_RETRY(sendfile(to, from, &done, (size_t)(about->st_size - done))) > 0)
+        continue;
+    return close(from) | close(to) | (done != about->st_size);
 }
 
 bool copy_tree(const char *from, const char *to) {
@@ -109,14 +112,24 @@ bool enter_namespace(void) {
     char users[32], groups[32];
     sprintf(users, "0 %u 1", geteuid());
     sprintf(groups, "0 %u 1", getegid());
-    return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && set("/proc/self/setgroups", "deny") &&
-           set("/proc/self/uid_map", users) && set("/proc/self/gid_map", groups);
+    if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0)
+        _exit(SKIPPED);
+    return set("/proc/self/setgroups", "deny") && set("/proc/self/uid_map", users) &&
+           set("/proc/self/gid_map", groups);
+}
+
+/* Only a lack of rights is a reason to skip. */
+static _Noreturn void give_up(const char *flaw) {
+    int code = errno;
+    shared->outcome.flaw = flaw;
+    gw_fail_errno(&shared->outcome.error, code, "the test", "set up");
+    _exit(code == EPERM || code == EACCES ? SKIPPED : 0);
 }
 
 static _Noreturn void run_child(trial test) {
     outcome *got = &shared->outcome;
     if (chdir("work") != 0 || (test.before && !test.before(test.at)))
-        _exit(SKIPPED);
+        give_up("could not be prepared");
     err = (gw_error){0};
     job_result = 0;
     double start = gw_now();
@@ -126,7 +139,9 @@ static _Noreturn void run_child(trial test) {
     *got = (outcome){status && (err.status != status || !*err.message) ? "failed in silence" : leak,
                      .result = job_result, .seconds = gw_now() - start};
     got->error = status ? err : got->error;
-    _exit(test.finally && !test.finally() ? SKIPPED : 0);
+    if (test.finally && !test.finally())
+        give_up("could not be collected");
+    _exit(0);
 }
 
 outcome attempt(trial test) {
