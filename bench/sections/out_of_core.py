@@ -78,7 +78,7 @@ def cases(work: Workloads) -> Iterator[Case]:
     misses = work.made("L-misses.json", partial(count_misses, store))
     yield Case(IDEAL, partial(ideal, store, misses))
     for gib, batches in BATCHES.items():
-        yield Case(f"Graphwell {gib}", partial(own, store, gib, f"--batches={batches}"))
+        yield Case(f"Graphwell {gib}", partial(own, store, gib, f"--batches={batches}"), 2)
         for name in PEERS:
             yield Case(f"{name} {gib}", partial(peer, store, name, gib), 1)
     for name, (gib, options) in VARIANTS.items():
