@@ -11,6 +11,7 @@ from typing import Any
 CHECKOUT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.setdefault("GRAPHWELL_BUILD", str(CHECKOUT / "build")))
 ENVS = Path(os.environ.get("GRAPHWELL_ENVS", CHECKOUT / "build" / "envs"))
+os.environ["DGLBACKEND"] = "pytorch"  # Or else DGL's first run prints among the results.
 CONTENDERS = CHECKOUT / "bench" / "contenders"
 COMMAND = BUILD / "graphwell"
 # The peers allocate each batch anew. Unless glibc keeps that memory, page faults double their time.
@@ -53,10 +54,10 @@ def timed(*command: object) -> dict[str, float]:
     os.sync()
     # A child of this process would start with its peak.
     with tempfile.NamedTemporaryFile("r") as usage:
-        counted = expendable("time", "--format=%M %I %O", "--output", usage.name, *command)
+        counted = expendable("time", "--format=%U %M %I %O", "--output", usage.name, *command)
         start = time.perf_counter()
         subprocess.check_call(counted, stdout=subprocess.DEVNULL)
         seconds = time.perf_counter() - start
-        peak, read, written = map(float, usage.read().split())
+        own, peak, read, written = map(float, usage.read().split())
     sizes = {"peak_memory": peak * 1024, "read_bytes": read * 512, "written_bytes": written * 512}
-    return {"seconds": seconds, **sizes}
+    return {"seconds": seconds, "user_seconds": own, **sizes}

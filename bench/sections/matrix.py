@@ -30,7 +30,7 @@ WORKERS = [
 def start(folder: Path, environment: str, module: str, interface: str) -> Any:
     line = [python_of(environment), "-W", "ignore", "-m", f"matrix.{module}", folder, interface]
     paths = os.pathsep.join(str(CHECKOUT / name) for name in ["python", "bench"])
-    variables = {"PYTHONPATH": paths, "GRAPHWELL_BUILD": str(BUILD), "DGLBACKEND": "pytorch"}
+    variables = {"PYTHONPATH": paths, "GRAPHWELL_BUILD": str(BUILD)}
     variables = os.environ | variables | ({} if interface else TUNED_MALLOC)
     pipe = subprocess.PIPE
     return subprocess.Popen(line, stdin=pipe, stdout=pipe, env=variables, text=True, bufsize=1)
