@@ -6,7 +6,6 @@ from itertools import pairwise
 from pathlib import Path
 
 from harness import Case, Figures, Results, Workloads, graphwell, table, timed
-from harness.cases import rounded
 from harness.processes import COMMAND
 from harness.workloads import generate, import_options, remove
 
@@ -57,11 +56,13 @@ def cases(work: Workloads) -> Iterator[Case]:
 
 
 def tables(results: Results) -> dict[str, str]:
-    def cells(name: str, figure: str, unit: int) -> list[object]:
-        sizes = [results[f"{name}, {scale}x"][figure].median / unit for scale in REPEATS]
-        return [sizes[0], *(f"{rounded(b)} ({b / a:.1f}x)" for a, b in pairwise(sizes))]
+    def row(name: str) -> list[object]:
+        cells: list[object] = [name]
+        for figure, unit in [("seconds", 1), ("user_seconds", 1), ("peak_memory", 2**20)]:
+            sizes = [results[f"{name}, {scale}x"][figure].median / unit for scale in REPEATS]
+            cells += [sizes[0], ", ".join(f"{b / a:.1f}x" for a, b in pairwise(sizes))]
+        return cells
 
     names = [case.removesuffix(", 1x") for case in results.recorded if case.endswith(", 1x")]
-    rows = [[n, *cells(n, "seconds", 1), *cells(n, "peak_memory", 2**20)] for n in names]
-    larger = [f"at {scale}x" for scale in REPEATS if scale > 1]
-    return {"growth": table(["Job", "Seconds", *larger, "Peak MiB", *larger], rows)}
+    heads = ["Job", "Seconds", "Growth", "CPU seconds outside the kernel", "Growth"]
+    return {"growth": table([*heads, "Peak MiB", "Growth"], map(row, names))}
