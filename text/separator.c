@@ -47,6 +47,8 @@ static trial try_separator(gw_text rest, gw_dialect dialect) {
     /* Titles come first and faults anywhere, so a tie goes to the first numbers, or the later line.
      */
     for (size_t line = 0; line < found.lines; line++) {
+        if (line > 0 && counts[line] == counts[line - 1])
+            continue;
         size_t votes = 0;
         for (size_t other = 0; other < found.lines; other++)
             votes += counts[other] == counts[line] ? 2U + (other == first_numeric) : 0;

@@ -122,7 +122,7 @@ def plot(lines: dict[str, dict[int, Samples]]) -> None:
         axes.plot(places, medians, style, color=color, label=name)
         axes.fill_between(places, *spread, color=color, alpha=0.15, linewidth=0)
         for place in zip(places, medians, strict=True) if name == "Graphwell" else []:
-            below = {"xytext": (-6, -18), "textcoords": "offset points", "ha": "center"}
+            below = {"xytext": (0, -20), "textcoords": "offset points", "ha": "center"}
             axes.annotate(rounded(place[1]), place, color=color, **below)
     axes.set_xticks([32 if gib == ALL else gib for gib in BATCHES], map(label_of, BATCHES))
     axes.yaxis.set_major_formatter("{x:,.0f}")
