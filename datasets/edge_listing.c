@@ -83,7 +83,7 @@ gw_status gw_list_edges(gw_csr_target target, const gw_csr *csr, gw_listing_opti
     gw_array numbers = gw_vector(GW_I64, NULL, 0);
     gw_sorter_options sorting = {.most = job.most_rows << 1 | 1,
                                  .expected = gw_csr_edges(csr),
-                                 .memory = space.memory / 4 * 3 >> options.positions,
+                                 .memory = space.memory / 4 * 3 / (options.positions ? 2 : 1),
                                  .threads = 1,
                                  .directory = space.directory};
     GW_TRY(gw_sorter_create(&job.by_ends, sorting, err));

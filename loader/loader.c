@@ -60,8 +60,8 @@ static gw_status start_run(gw_loader *loader, gw_error *err) {
     if (!loader->crew)
         GW_TRY(gw_crew_create(threads, &loader->crew, err));
     GW_TRY(gw_ledger_acquire(loader->ledger, &loader->lease, &loader->plan, err));
-    if (!loader->plan.in_memory ||
-        loader->plan.workers < threads) /* It counts only those it uses. */
+    /* The plan pays only for the desks that it uses. */
+    if (!loader->plan.in_memory || loader->plan.workers < threads)
         gw_desks_free(&loader->desks);
     gw_position at = loader->position;
     loader->run = (gw_run){.recipe = &loader->recipe,

@@ -11,8 +11,7 @@ typedef struct {
     atomic_size_t hot_bytes, window_bytes, window_batches;
 } gw_counters;
 
-/* What a worker samples with in memory. Kept for the next epoch, it need not be faulted in again.
- */
+/* What a worker samples with in memory. It is kept between epochs, to save page faults. */
 typedef struct {
     gw_job job;
     gw_node_map map;
