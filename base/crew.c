@@ -214,10 +214,21 @@ static void create_team_key(void) {
     has_team_key = pthread_key_create(&team_key, end_team) == 0;
 }
 
-static gw_crew *find_team(void) {
+static bool can_have_team(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_team_key);
-    if (!has_team_key)
+    return has_team_key;
+}
+
+void gw_dismiss_team(void) {
+    if (in_team || !can_have_team())
+        return;
+    gw_crew_destroy(pthread_getspecific(team_key));
+    pthread_setspecific(team_key, NULL);
+}
+
+static gw_crew *find_team(void) {
+    if (!can_have_team())
         return NULL;
     gw_crew *team = gw_crew_renew(pthread_getspecific(team_key), 1);
     if (pthread_setspecific(team_key, team) != 0) {

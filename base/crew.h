@@ -36,3 +36,6 @@ void gw_crew_share(gw_crew *crew, size_t count, size_t grain, gw_piece_fn piece,
 /* Calls piece for each number below threads, with helpers that last as long as the calling thread.
  * Inside a piece, shares and further calls of this get no help. */
 void gw_share_in_team(size_t threads, gw_piece_fn piece, void *context);
+
+/* Ends those helpers now. The next call starts others. */
+void gw_dismiss_team(void);

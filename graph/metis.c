@@ -10,6 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/crew.h"
+
 /* METIS adds weights up in 32 bits. */
 #define MAX_TOTAL_WEIGHT ((uint64_t)1 << 29)
 
@@ -79,6 +81,8 @@ static _Noreturn void run_child(metis_graph *graph, metis_result *result) {
 }
 
 static gw_status run(metis_graph *graph, metis_result *result, gw_task *task, gw_error *err) {
+    /* A helper that is still starting may hold an allocator's lock, which the child would keep. */
+    gw_dismiss_team();
     pid_t child = fork();
     if (child < 0)
         return gw_fail_errno(err, errno, "METIS", "start");
