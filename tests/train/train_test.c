@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "graphwell_train.h"
@@ -60,15 +61,22 @@ Test(train, learns_and_infers_the_same_on_any_threads_and_budget) {
     }
 }
 
-static bool stop_soon(void *calls, const char *stage, int64_t done, int64_t total) {
+static bool stop_soon(void *stopped, const char *stage, int64_t done, int64_t total) {
     (void)stage, (void)total;
-    return done == 0 || ++*(int *)calls < 1;
+    return !(*(atomic_bool *)stopped = done > 0);
+}
+
+/* A fast machine could finish before it is first asked whether to go on. */
+static void await_stop(void *stopped, const gw_epoch *epoch) {
+    (void)epoch;
+    while (!*(atomic_bool *)stopped)
+        usleep(1000);
 }
 
 Test(train, a_checkpoint_resumes_exactly) {
     gw_train_options options = import_communities(20000);
     options.epochs = 6;
-    options.batch_size = 8;
+    options.batch_size = 1; /* An epoch is then long enough to be stopped in the middle. */
     options.input_dropout = 0.1F;
     options.checkpoint = "whole";
     OK(train(roomy, options));
@@ -78,13 +86,15 @@ Test(train, a_checkpoint_resumes_exactly) {
     OK(train(roomy, options));
     options.epochs = 6;
     options.progress = stop_soon;
-    options.context = &(int){0};
-    int stops = 0;
-    while (stops < 5 && train(roomy, options) == GW_ECANCELED)
-        stops++;
+    options.on_epoch = await_stop;
+    for (int stop = 0; stop < 2; stop++) {
+        options.context = &(atomic_bool){false};
+        FAILS(train(roomy, options), GW_ECANCELED, "canceled");
+    }
     options.progress = NULL;
+    options.on_epoch = NULL;
     OK(train((gw_store_options){.threads = 2}, options));
-    cr_assert(stops > 0 && have_same_bytes("whole", "pieces"));
+    cr_assert(have_same_bytes("whole", "pieces"));
     cr_assert(result.test.loss == expected.test.loss && result.best.epoch == expected.best.epoch);
     OK(infer(roomy, (gw_infer_options){"pieces", .out = "scores"}));
 
