@@ -63,7 +63,8 @@ Test(train, learns_and_infers_the_same_on_any_threads_and_budget) {
 
 static bool stop_soon(void *stopped, const char *stage, int64_t done, int64_t total) {
     (void)stage, (void)total;
-    return !(*(atomic_bool *)stopped = done > 0);
+    *(atomic_bool *)stopped = done > 0;
+    return done == 0;
 }
 
 /* A fast machine could finish before it is first asked whether to go on. */
@@ -88,7 +89,8 @@ Test(train, a_checkpoint_resumes_exactly) {
     options.progress = stop_soon;
     options.on_epoch = await_stop;
     for (int stop = 0; stop < 2; stop++) {
-        options.context = &(atomic_bool){false};
+        atomic_bool stopped = false;
+        options.context = &stopped;
         FAILS(train(roomy, options), GW_ECANCELED, "canceled");
     }
     options.progress = NULL;
