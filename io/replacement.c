@@ -11,7 +11,8 @@
 
 /* path names what is being written, for messages. */
 static gw_status open_draft(gw_replacement *replacement, const char *path, gw_error *err) {
-    snprintf(replacement->draft_name, sizeof replacement->draft_name, ".%s.new", replacement->name);
+    snprintf(replacement->draft_name, sizeof replacement->draft_name, ".%s" GW_REPLACEMENT_ENDING,
+             replacement->name);
     gw_file *directory = &replacement->directory, *file = &replacement->file;
     do { /* The lock may be on a draft that its writer has since published. */
         gw_file_free(file);

@@ -6,6 +6,8 @@
 
 #include "io/file.h"
 
+#define GW_REPLACEMENT_ENDING ".new"
+
 /* Starts as {0}. */
 typedef struct {
     gw_file directory, file;

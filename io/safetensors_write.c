@@ -191,20 +191,21 @@ static shard_path hidden_beside(const char *path, const char *ending) {
     return hidden;
 }
 
+static gw_status note_ending(gw_replacement *journal, const char *ending, gw_error *err) {
+    return ending ? gw_replacement_append(journal, ending, strlen(ending) + 1, err) : GW_OK;
+}
+
 /* The journal holds the endings of the old and the new shards while a set is replaced, so that
  * after a kill those can be told from the user's files. */
 static gw_status write_journal(const layout *plan, const char *path, unsigned version,
                                const gw_safetensors *old, gw_error *err) {
     GW_SCOPED(gw_replacement) journal = {0};
     GW_TRY(gw_replacement_begin(&journal, path, err));
-    for (size_t i = 0; i < plan->shards + (old ? old->num_tensors : 0); i++) {
-        shard_path fresh = name_shard(plan, i, version);
-        const char *ending = i < plan->shards
-                                 ? fresh.text + stem_length(plan)
-                                 : shard_ending(plan, old->tensors[i - plan->shards].path);
-        if (ending)
-            GW_TRY(gw_replacement_append(&journal, ending, strlen(ending) + 1, err));
-    }
+    for (size_t shard = 0; shard < plan->shards; shard++)
+        GW_TRY(
+            note_ending(&journal, name_shard(plan, shard, version).text + stem_length(plan), err));
+    for (size_t t = 0; old && t < old->num_tensors; t++)
+        GW_TRY(note_ending(&journal, shard_ending(plan, old->tensors[t].path), err));
     return gw_replacement_publish(&journal, err);
 }
 
@@ -230,7 +231,7 @@ static gw_status clear_after_kill(const layout *plan, const char *path, const gw
                  ending);
         if (shard_ending(plan, shard.text) && !lists(kept, shard.text)) {
             unlink(shard.text);
-            unlink(hidden_beside(shard.text, ".new").text);
+            unlink(hidden_beside(shard.text, GW_REPLACEMENT_ENDING).text);
         }
     }
     return GW_OK;

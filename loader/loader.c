@@ -35,7 +35,6 @@ struct gw_loader {
     gw_crew *crew;          /* from the first run on */
     gw_pool *pool;
     gw_buffer desks;
-    size_t taken; /* batches, in all epochs */
     gw_replay replay;
     gw_run run; /* while the lease is running */
     gw_trade trade;
@@ -64,6 +63,7 @@ static gw_status start_run(gw_loader *loader, gw_error *err) {
     if (!loader->plan.in_memory || loader->plan.workers < threads)
         gw_desks_free(&loader->desks);
     gw_position at = loader->position;
+    size_t taken = loader->run.queue.taken; /* in earlier runs */
     loader->run = (gw_run){.recipe = &loader->recipe,
                            .demand = &loader->demand,
                            .plan = &loader->plan,
@@ -77,8 +77,8 @@ static gw_status start_run(gw_loader *loader, gw_error *err) {
                            .sampled_epoch = loader->replays ? 0 : at.epoch,
                            .first = at.batch,
                            .task.threads = threads,
-                           .queue = {loader->pool, loader->plan.buffers, at.batch,
-                                     .taken = loader->taken, .arrived = PTHREAD_COND_INITIALIZER}};
+                           .queue = {loader->pool, loader->plan.buffers, at.batch, .taken = taken,
+                                     .arrived = PTHREAD_COND_INITIALIZER}};
     gw_pool_set_capacity(loader->pool, loader->plan.buffers);
     if (gw_recipe_is_divided(&loader->recipe))
         gw_trade_open(&loader->trade, &loader->run);
@@ -249,7 +249,6 @@ static size_t bytes_of(const gw_tensor *tensors, size_t count) {
 
 static void count_batch(gw_loader *loader, const gw_batch *batch) {
     gw_report *report = &loader->report;
-    loader->taken++;
     report->batches++;
     report->nodes += batch->num_nodes;
     report->edges += batch->num_edges;

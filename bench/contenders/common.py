@@ -58,6 +58,11 @@ class Arrays:
     def load(self, name: str, dtype: Any = np.int32) -> Any:
         return np.load(self.files[name]).astype(dtype, copy=False)
 
+    def tensor(self, name: str, dtype: Any = np.int32) -> Any:
+        import torch
+
+        return torch.from_numpy(self.load(name, dtype))
+
     @cached_property
     def seeds(self) -> Any:
         seeds = self.load("train", np.int64)

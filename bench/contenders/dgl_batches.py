@@ -25,11 +25,7 @@ from mapped import measure_mapped
 
 arrays = Arrays(sys.argv[1])
 seeds = torch.from_numpy(arrays.seeds)
-
-
-@cache
-def load(name: str, dtype: Any = np.int32) -> torch.Tensor:
-    return torch.from_numpy(arrays.load(name, dtype))
+load = cache(arrays.tensor)
 
 
 def sampler(offsets: torch.Tensor, neighbors: torch.Tensor) -> Callable[[Any], Any]:

@@ -23,11 +23,7 @@ from mapped import measure_mapped
 from pyg_lib.sampler import neighbor_sample
 
 arrays = Arrays(sys.argv[1])
-
-
-@cache
-def load(name: str, dtype: Any = np.int32) -> torch.Tensor:
-    return torch.from_numpy(arrays.load(name, dtype))
+load = cache(arrays.tensor)
 
 
 def sampler(offsets: torch.Tensor, neighbors: torch.Tensor) -> Callable[[Any], Any]:
